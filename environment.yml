@@ -13,6 +13,7 @@ dependencies:
   - ipywidgets>=8.1.5
   - joblib>=1.5
   - jupyterlab>=4.2
+  - lazy_loader>=0.4
   - matplotlib-base>=3.10
   - nbformat>=5.10
   - numpy>=2.0

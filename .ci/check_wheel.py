@@ -25,7 +25,7 @@ def install(scripts: Path) -> None:
     pip = [scripts / "python", "-m", "pip", "-q"]
     if not (source := sys.argv[1:]):
         subprocess.run([*pip, "wheel", "--no-deps", ROOT], check=True)
-        source = [str(wheel) for wheel in Path().glob("cadlib-*.whl")]
+        source = [str(wheel) for wheel in Path().glob("cadlib_mammography-*.whl")]
     subprocess.run([*pip, "install", *source], check=True)
 
 

@@ -45,7 +45,7 @@ def _lab(args: argparse.Namespace) -> int:
 
 def _detect(args: argparse.Namespace) -> int:
     from cadlib.datasets import find_films
-    from cadlib.evaluation.marking import write_marks
+    from cadlib.methods.marking import write_marks
 
     errors = []
 
@@ -62,9 +62,10 @@ def _detect(args: argparse.Namespace) -> int:
 
 
 def _evaluate(args: argparse.Namespace) -> int:
+    from cadlib.batch.cross_validation import BadFilmsWarning
     from cadlib.datasets import load_dataset
-    from cadlib.evaluation.cross_validation import BadFilmsWarning, evaluate
     from cadlib.evaluation.storage import check_output_folder
+    from cadlib.methods import evaluate
 
     if not (args.method or args.model):
         raise ValueError("give --method or --model")

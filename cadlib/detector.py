@@ -133,7 +133,7 @@ class Detector(BaseEstimator):
 
     def fit(self, cases: "Dataset", pathology: str | None = None, jobs: int | None = None) -> Self:
         """Learn from a data set, taking lesions of this kind (and pathology) as the targets."""
-        from cadlib.evaluation import labelled_candidates
+        from cadlib.batch import labelled_candidates
 
         if not self.learns_from_labels:
             return self

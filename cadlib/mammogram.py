@@ -76,6 +76,8 @@ class Mammogram:
     density : the data set's tissue class; empty when not known.
     lesions : the ground truth. Detectors never see it.
     window : the (black, white) pixel values that the file suggests for display.
+    quarter_turns : `np.rot90(pixels, quarter_turns)` stands upright, as the file's tags tell:
+        the chest wall at the left or right edge, and the armpit at the top.
     """
 
     pixels: np.ndarray = field(repr=False)
@@ -87,6 +89,7 @@ class Mammogram:
     density: str = ""
     lesions: tuple[Lesion, ...] = ()
     window: tuple[float, float] | None = field(default=None, repr=False)
+    quarter_turns: int = field(default=0, repr=False)
 
     @property
     def mm_per_xy(self) -> np.ndarray:

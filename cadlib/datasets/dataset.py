@@ -43,6 +43,11 @@ class Case:
             density=self.density or image.density,
         )
 
+    def measure(self) -> tuple[tuple[int, int], tuple[float, float], tuple[Lesion, ...]]:
+        """The image's shape, its pixel size in mm and its outlined lesions, for scoring."""
+        image = self.load()
+        return (len(image.pixels), image.pixels.shape[1]), image.pixel_size_mm, image.lesions
+
 
 class Dataset:
     """Films that are read only when asked for: by position, by name, or in a loop."""

@@ -13,6 +13,7 @@ from cadlib.viz.style import COLOURS, use_style
 # These load on first use, so that saving a figure from the command line needs no ipywidgets.
 _HOMES = {
     "exercise_widgets": "widgets",
+    "explore": "explorer",
     "film_picker": "films",
     "live": "widgets",
     "live_widgets": "widgets",

@@ -9,8 +9,8 @@ import numpy as np
 from ipyevents import Event
 
 from cadlib.detection import CombinedDetection, Detection
-from cadlib.evaluation.misses import explain_all, why_missed
 from cadlib.evaluation.report import Report
+from cadlib.explain.misses import explain_all, why_missed
 from cadlib.viz import readouts
 from cadlib.viz.explorer_layout import arrange, view_controls
 from cadlib.viz.films import FilmPicker, film_readers, usual_readers

@@ -15,8 +15,8 @@ from cadlib.viz.step_images import film_bounds, step_picture, step_stack, tested
 from cadlib.viz.style import NotebookFigure, figure_bundle
 
 if TYPE_CHECKING:
-    from cadlib.evaluation.losses import Funnel
-    from cadlib.evaluation.misses import Explanation
+    from cadlib.explain.losses import Funnel
+    from cadlib.explain.misses import Explanation
 
 
 def self_portrait(subject: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cadlib.detection import CombinedDetection, Detection
 from cadlib.evaluation.matching import hits
-from cadlib.evaluation.misses import Explanation, scoring_gates
+from cadlib.explain.misses import Explanation, scoring_gates
 from cadlib.viz.step_images import FILM, values_at
 from cadlib.viz.style import COLOURS
 

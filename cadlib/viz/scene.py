@@ -7,7 +7,7 @@ import numpy as np
 
 from cadlib.detection import CombinedDetection, Detection, Mark
 from cadlib.evaluation.matching import hits
-from cadlib.evaluation.misses import Explanation
+from cadlib.explain.misses import Explanation
 from cadlib.viz.picture import Picture
 from cadlib.viz.step_images import film_bounds, step_picture, tested_image, with_level
 

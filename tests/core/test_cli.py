@@ -46,7 +46,7 @@ def test_detect_writes_what_python_finds(folder, film, tmp_path):
 
 def test_writing_in_batches_loses_and_repeats_no_row(tmp_path, monkeypatch):
     assert run("detect", SAMPLES, "--method", "gcd", "--out", tmp_path / "whole.csv") == 0
-    monkeypatch.setattr("cadlib.evaluation.marking._TABLES_PER_WRITE", 3)
+    monkeypatch.setattr("cadlib.methods.marking._TABLES_PER_WRITE", 3)
     assert run("detect", SAMPLES, "--method", "gcd", "--out", tmp_path / "batched.csv") == 0
     assert (tmp_path / "batched.csv").read_text() == (tmp_path / "whole.csv").read_text()
     assert pd.read_csv(tmp_path / "whole.csv")["image"].nunique() > 6

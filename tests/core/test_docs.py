@@ -1,10 +1,11 @@
 """The manual agrees with the stored results and with the code."""
 
 import re
-import runpy
 from pathlib import Path
 
 import pytest
+
+from experiments import results_page
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,12 +24,10 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
 
 
-def test_tables_of_results_follow_the_stored_reports(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "data" / "scripts")
-    script = runpy.run_path(ROOT / "data" / "scripts" / "results_page.py")
-    for page in script["PAGES"]:
+def test_tables_of_results_follow_the_stored_reports():
+    for page in results_page.PAGES:
         assert "<!-- table headline -->" in read(page)
-        assert script["with_tables"](read(page)) == read(page), "run results_page.py"
+        assert results_page.with_tables(read(page)) == read(page), "rebuild the results page"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -11,8 +11,8 @@ import pytest
 from toy import Dots
 
 import cadlib
+from cadlib.batch import cache, propose_all
 from cadlib.datasets.dataset import Dataset
-from cadlib.evaluation import cache, propose_all
 from cadlib.gcd import GCD
 
 

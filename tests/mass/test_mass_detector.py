@@ -10,9 +10,10 @@ import pytest
 from scipy.special import logit
 
 import cadlib
+from cadlib.batch import labelled_candidates
 from cadlib.datasets.dataset import Dataset
 from cadlib.datasets.simulate import insert_mass, phantom
-from cadlib.evaluation import hits, labelled_candidates, stored_report
+from cadlib.evaluation import hits, stored_report
 from cadlib.mammogram import InputError
 from cadlib.mass import MassDetector, views
 from cadlib.mass.features import FAMILIES, family

@@ -1,6 +1,6 @@
 """Measure the breast mask, the orientation and the pectoral muscle on whole data sets.
 
-    python data/scripts/breast_masks.py DATASET... [--sheets DIR]
+    python -m experiments.breast_masks DATASET... [--sheets DIR]
 
 Prints the table in docs/breast.md. With --sheets, also draws every mask on contact sheets.
 """

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import cadlib
+from cadlib.batch import labelled_candidates
 from cadlib.breast import prepare, resample
 from cadlib.datasets.dataset import Case, Dataset
-from cadlib.evaluation import labelled_candidates
 from cadlib.mammogram import Mammogram
 from cadlib.mass import MassDetector
 from cadlib.mass.tissue import PIXEL_MM, blur

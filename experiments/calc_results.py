@@ -1,9 +1,9 @@
 """Regenerate the calcification detector's stored results, and print the tables of docs/calc.md.
 
-python data/scripts/calc_results.py mias MIAS
-python data/scripts/calc_results.py ladder MIAS CBIS_CASES_CSV OVERLAYS_TAR MINI_DDSM WHEEL
-python data/scripts/calc_results.py ablations CBIS_CASES_CSV OVERLAYS_TAR MINI_DDSM
-python data/scripts/calc_results.py machines MINI_DDSM WHEEL
+python -m experiments.calc_results mias MIAS
+python -m experiments.calc_results ladder MIAS CBIS_CASES_CSV OVERLAYS_TAR MINI_DDSM WHEEL
+python -m experiments.calc_results ablations CBIS_CASES_CSV OVERLAYS_TAR MINI_DDSM
+python -m experiments.calc_results machines MINI_DDSM WHEEL
 
 Run calc_model.py first; WHEEL is its argument. calc_benchmark.py describes the development films.
 """
@@ -15,25 +15,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calc_benchmark import CHANGES, development_sets, fine_set, with_clusters
-from calc_model import full_size_samples
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cadlib
 from cadlib import learners
+from cadlib.batch import cross_validate
+from cadlib.batch.candidates import Proposal
 from cadlib.calc import CalcDetector
 from cadlib.calc.teaching import spot_examples
 from cadlib.datasets.dataset import Dataset
 from cadlib.detector import Detector
-from cadlib.evaluation import Report, compare, cross_validate, store_report
-from cadlib.evaluation.batch import Proposal
+from cadlib.evaluation import Report, compare, store_report
 from cadlib.evaluation.truth import Truth, in_cohort
 from cadlib.mammogram import Mammogram
 from cadlib.methods import get_detector
 from cadlib.paths import RESULTS
 from cadlib.steps import Steps
+from experiments.calc_benchmark import CHANGES, development_sets, fine_set, with_clusters
+from experiments.calc_model import full_size_samples
 
 FPI = 0.6
 CURVE_FPIS = np.linspace(0, 3, 61)

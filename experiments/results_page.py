@@ -1,6 +1,6 @@
 """Rewrite the tables of docs/results.md and the README, and draw docs/images/froc.png.
 
-python data/scripts/results_page.py
+python -m experiments.results_page
 
 It reads only data/results, so it needs no database. Each table stands between two comments that
 name it; the prose round them is left alone.
@@ -12,12 +12,12 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 import pandas as pd
-from mass_split import cohort_parts
 from matplotlib.figure import Figure
 
 from cadlib import viz
 from cadlib.evaluation import Report, compare, stored_report
 from cadlib.paths import RESULTS
+from experiments.mass_split import cohort_parts
 
 ROOT = RESULTS.parent.parent
 PAGES = (ROOT / "README.md", ROOT / "docs" / "results.md")

@@ -1,4 +1,4 @@
-"""Write the hashes that `cadlib fetch mias` checks: python data/scripts/hash_mias.py MIAS_FOLDER"""
+"""Write the hashes that `cadlib fetch mias` checks: python -m experiments.hash_mias MIAS_FOLDER"""
 
 import sys
 from pathlib import Path

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import cadlib
 from cadlib import Lesion
 from cadlib.detection import CombinedDetection
-from cadlib.evaluation.losses import funnel
-from cadlib.evaluation.misses import explain_all
+from cadlib.explain.losses import funnel
+from cadlib.explain.misses import explain_all
 
 FILM = blob_film()
 FOUND = Blobs().detect(FILM)

@@ -1,6 +1,6 @@
 """How the mass detector fares on simulated changes of scanner. Writes mass-scanners.csv.
 
-python data/scripts/mass_scanners.py DDSM_FOLDER CBIS_FOLDER
+python -m experiments.mass_scanners DDSM_FOLDER CBIS_FOLDER
 
 It learns from the development women, without and with rescanned copies, and reads every second
 CBIS-DDSM film of the set-aside women, altered.
@@ -12,18 +12,18 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from mass_model import arguments
-from mass_rescan import changed, examples
-from mass_split import is_set_aside
 from scipy import ndimage
 from skimage.exposure import equalize_adapthist
 
 import cadlib
+from cadlib.batch import cross_validate, propose_all
 from cadlib.datasets.dataset import Dataset
-from cadlib.evaluation import cross_validate, propose_all
 from cadlib.mammogram import Mammogram
 from cadlib.mass import MassDetector
 from cadlib.paths import RESULTS
+from experiments.mass_model import arguments
+from experiments.mass_rescan import changed, examples
+from experiments.mass_split import is_set_aside
 
 Blur = Callable[[np.ndarray, float], np.ndarray]
 

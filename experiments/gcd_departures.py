@@ -1,6 +1,6 @@
 """Measure each of GCD's departures from the paper: the defaults, with one thing changed.
 
-python data/scripts/gcd_departures.py DDSM_FOLDER
+python -m experiments.gcd_departures DDSM_FOLDER
 
 Writes data/results/gcd-departures.csv, and prints the tables of docs/gcd.md.
 """
@@ -14,10 +14,11 @@ import numpy as np
 import pandas as pd
 
 import cadlib
+from cadlib.batch import cross_validate
+from cadlib.batch.cache import candidate_settings
+from cadlib.batch.candidates import Proposal, each_film
 from cadlib.datasets.dataset import Case, Dataset
-from cadlib.evaluation import Report, cross_validate
-from cadlib.evaluation.batch import Proposal, each_film
-from cadlib.evaluation.cache import candidate_settings
+from cadlib.evaluation import Report
 from cadlib.evaluation.truth import Truth
 from cadlib.gcd import GCD, LITERAL
 from cadlib.paths import RESULTS

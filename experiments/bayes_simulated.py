@@ -1,6 +1,6 @@
 """The Bayes detector on films that chose none of its settings, each given simulated clusters.
 
-python data/scripts/bayes_simulated.py FILE_OR_FOLDER
+python -m experiments.bayes_simulated FILE_OR_FOLDER
 """
 
 import argparse

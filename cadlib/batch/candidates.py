@@ -14,15 +14,15 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from cadlib.datasets.dataset import Case, Dataset
-from cadlib.detector import Detector
-from cadlib.evaluation.cache import (
+from cadlib.batch.cache import (
     cache_folder,
     cached_candidates,
     detector_key,
     film_key,
     trim_cache,
 )
+from cadlib.datasets.dataset import Case, Dataset
+from cadlib.detector import Detector
 from cadlib.evaluation.truth import Truth
 from cadlib.mammogram import InputError, Mammogram
 

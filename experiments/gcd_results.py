@@ -1,6 +1,6 @@
 """Regenerate GCD's stored reports, the EHD table of lessons 06 and 07, and the checks beside them.
 
-python data/scripts/gcd_results.py DDSM_FOLDER MIAS
+python -m experiments.gcd_results DDSM_FOLDER MIAS
 
 DDSM is scored out of fold. mini-MIAS is scored with the shipped models, which never saw it: run
 gcd_models.py first. Prints the table of checks in docs/gcd.md.
@@ -15,16 +15,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from mass_split import is_set_aside
 
 import cadlib
+from cadlib.batch import cross_validate, propose_all
 from cadlib.datasets.dataset import Dataset
-from cadlib.evaluation import Report, cross_validate, hits, label, propose_all, store_report
+from cadlib.evaluation import Report, hits, label, store_report
 from cadlib.evaluation.tables import to_csv
 from cadlib.gcd import GCD
 from cadlib.gcd.ehd import EHD_COLUMNS
 from cadlib.mammogram import KINDS
 from cadlib.paths import RESULTS
+from experiments.mass_split import is_set_aside
 
 FPI = {"mass": 1.21, "calcification": 1.19}  # where the paper states its claims
 

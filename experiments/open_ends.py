@@ -1,6 +1,6 @@
 """Measure the open ends of Zheng's section 3.3, on GCD's candidates. See docs/open-ends.md.
 
-python data/scripts/open_ends.py DDSM_FOLDER
+python -m experiments.open_ends DDSM_FOLDER
 
 Every score is out of fold, by woman. No setting is tuned: each is GCD's, or scikit-learn's default.
 """
@@ -23,10 +23,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import cadlib
+from cadlib.batch import cross_validate
+from cadlib.batch.candidates import Proposal
 from cadlib.breast import resample
 from cadlib.detector import Detector
-from cadlib.evaluation import Report, compare, cross_validate, folds_by_woman, hits, label
-from cadlib.evaluation.batch import Proposal
+from cadlib.evaluation import Report, compare, folds_by_woman, hits, label
 from cadlib.evaluation.froc import BOOTSTRAP_DRAWS, central_95
 from cadlib.evaluation.tables import to_csv
 from cadlib.evaluation.truth import Truth

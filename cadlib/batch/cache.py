@@ -48,7 +48,7 @@ def film_key(image: Mammogram) -> str:
     """A fingerprint of all that a detector may see of a film."""
     pixels = np.ascontiguousarray(image.pixels)
     about = (pixels.shape, pixels.dtype, image.pixel_size_mm, image.side, image.view, image.window)
-    digest = hashlib.sha256(repr(about).encode())
+    digest = hashlib.sha256(repr((about, image.quarter_turns)).encode())
     digest.update(pixels.data)
     return digest.hexdigest()
 

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cadlib.batch.candidates import each_film
+from cadlib.batch.cross_validation import Cases, as_dataset
 from cadlib.datasets.dataset import Case
 from cadlib.detection import Detection, Gate
 from cadlib.detector import Detector
-from cadlib.evaluation.batch import each_film
-from cadlib.evaluation.cross_validation import Cases, as_dataset
 from cadlib.evaluation.matching import HIT_DISTANCE_MM
-from cadlib.evaluation.misses import (
+from cadlib.evaluation.report import Report
+from cadlib.explain.misses import (
     CANDIDATE,
     FRAME,
     RANK,
@@ -22,7 +23,6 @@ from cadlib.evaluation.misses import (
     gates_without_candidate,
     scoring_gates,
 )
-from cadlib.evaluation.report import Report
 from cadlib.mammogram import InputError
 from cadlib.methods import get_detector
 from cadlib.steps import Steps

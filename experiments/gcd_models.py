@@ -1,6 +1,6 @@
 """Rebuild GCD's two shipped models from the DDSM cohorts.
 
-python data/scripts/gcd_models.py DDSM_FOLDER
+python -m experiments.gcd_models DDSM_FOLDER
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Try notebook 13's mends on a whole cohort, and store the tables that it reads.
 
-python data/scripts/debugging_results.py DDSM/mass-cohort.csv
+python -m experiments.debugging_results DDSM/mass-cohort.csv
 
 Each mend's classifier is refitted in every fold. `dim_gland` is taken from the notebook.
 """
@@ -8,13 +8,13 @@ Each mend's classifier is refitted in every fold. `dim_gland` is taken from the 
 import argparse
 
 import pandas as pd
-from template_results import template
 
 import cadlib
 from cadlib.evaluation import Report, compare
 from cadlib.evaluation.tables import to_csv
 from cadlib.files import write_whole
 from cadlib.paths import RESULTS
+from experiments.template_results import template
 
 MENDS = {
     "as shipped": {},

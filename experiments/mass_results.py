@@ -1,6 +1,6 @@
 """Regenerate the mass detector's stored reports, and the tables of docs/mass.md and lesson 11.
 
-python data/scripts/mass_results.py DDSM_FOLDER CBIS_FOLDER MIAS [--only PART ...]
+python -m experiments.mass_results DDSM_FOLDER CBIS_FOLDER MIAS [--only PART ...]
 
 DDSM and CBIS-DDSM are scored out of fold. mini-MIAS is scored with the shipped model, which never
 saw it: run mass_model.py first. The ladder starts and ends with stored reports.
@@ -16,21 +16,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from mass_split import cohort_parts, is_set_aside
 
 import cadlib
-from cadlib.evaluation import (
-    Report,
-    compare,
-    cross_validate,
-    propose_all,
-    store_report,
-    stored_report,
-)
+from cadlib.batch import cross_validate, propose_all
+from cadlib.evaluation import Report, compare, store_report, stored_report
 from cadlib.evaluation.froc import central_95
 from cadlib.mass import MassDetector
 from cadlib.mass.features import FAMILIES
 from cadlib.paths import RESULTS
+from experiments.mass_split import cohort_parts, is_set_aside
 
 Rows = Iterator[dict[str, Any]]
 FPI = 1.21

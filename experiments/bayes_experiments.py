@@ -1,6 +1,6 @@
 """Every experiment on the Bayes detector: the tables of docs/bayes.md and notebook 10.
 
-    python data/scripts/bayes_experiments.py MIAS [--jobs N] [--only experiments|froc|tables]
+    python -m experiments.bayes_experiments MIAS [--jobs N] [--only experiments|froc|tables]
 
 Writes into data/results bayes-experiments.csv.gz (a row per film and setting), bayes-films.csv,
 bayes-summary.json, and the reports bayes-mias and bayes-mias-literal; then prints the tables.
@@ -16,6 +16,7 @@ import pandas as pd
 from skimage.draw import polygon2mask
 
 import cadlib
+from cadlib.batch.candidates import each_film
 from cadlib.bayes import LITERAL, Bayes
 from cadlib.bayes.features import FEATURES
 from cadlib.bayes.modelling_constant import (
@@ -27,7 +28,6 @@ from cadlib.breast import prepare, resample
 from cadlib.datasets.dataset import Case
 from cadlib.detection import Detection
 from cadlib.evaluation import blocks, store_report, stored_report
-from cadlib.evaluation.batch import each_film
 from cadlib.evaluation.truth import Truth
 from cadlib.mammogram import Mammogram
 from cadlib.paths import RESULTS

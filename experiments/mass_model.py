@@ -1,15 +1,14 @@
 """Rebuild the shipped mass model from the DDSM mass cohort and CBIS-DDSM's training masses.
 
-python data/scripts/mass_model.py DDSM_FOLDER CBIS_FOLDER
+python -m experiments.mass_model DDSM_FOLDER CBIS_FOLDER
 """
 
 import argparse
 from pathlib import Path
 
-from mass_rescan import examples
-
 from cadlib.mass import MassDetector
 from cadlib.paths import MODELS
+from experiments.mass_rescan import examples
 
 
 def arguments(description: str) -> argparse.Namespace:

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from cadlib.batch.candidates import Proposer, each_film
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.detection import MARK_COLUMNS, Detection
 from cadlib.detector import Detector
-from cadlib.evaluation.batch import Proposer, each_film
 from cadlib.evaluation.tables import to_csv
 from cadlib.files import write_whole
 from cadlib.mammogram import InputError, Mammogram

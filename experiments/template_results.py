@@ -1,6 +1,6 @@
 """Run the detector that notebook 14 builds on real women, and store the tables that it reads.
 
-    python data/scripts/template_results.py DDSM/mass-cohort.csv CBIS/cases.csv
+    python -m experiments.template_results DDSM/mass-cohort.csv CBIS/cases.csv
 
 The detector's code is taken from the notebook's cells tagged "template", so it has one source.
 """
@@ -15,7 +15,7 @@ import pandas as pd
 
 import cadlib
 from cadlib import evaluation
-from cadlib.evaluation.batch import Proposal
+from cadlib.batch.candidates import Proposal
 from cadlib.evaluation.matching import match
 from cadlib.evaluation.tables import to_csv
 from cadlib.files import write_whole
