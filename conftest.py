@@ -7,6 +7,7 @@ import pytest
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CADLIB_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CADLIB_STATE_DIR", str(tmp_path_factory.mktemp("state")))
         yield
 
 
