@@ -1,16 +1,13 @@
-"""Regenerate the calcification detector's stored results, and print the tables of docs/calc.md.
+"""Score the calcification detector: the tables of docs/calc.md and lesson 12.
 
-python -m experiments.calc_results mias MIAS
-python -m experiments.calc_results ladder MIAS CBIS_CASES_CSV OVERLAYS_TAR MINI_DDSM WHEEL
-python -m experiments.calc_results ablations CBIS_CASES_CSV OVERLAYS_TAR MINI_DDSM
-python -m experiments.calc_results machines MINI_DDSM WHEEL
+Makes: data/results/calc-mias, data/results/calc-ladder.csv, data/results/calc-ladder-curves.csv,
+data/results/calc-ablations.csv, data/results/calc-machines.csv
 
-Run calc_model.py first; WHEEL is its argument. calc_benchmark.py describes the development films.
+Run calc_model first. `--only` takes one of mias, ladder, ablations and machines.
+calc_benchmark.py describes the development images.
 """
 
-import argparse
 from collections.abc import Iterable
-from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +28,10 @@ from cadlib.evaluation import Report, compare, store_report
 from cadlib.evaluation.truth import Truth, in_cohort
 from cadlib.mammogram import Mammogram
 from cadlib.methods import get_detector
+from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 from cadlib.steps import Steps
+from experiments import CBIS, MIAS, MINI_DDSM, OVERLAYS, SAMPLES_WHEEL
 from experiments.calc_benchmark import CHANGES, development_sets, fine_set, with_clusters
 from experiments.calc_model import full_size_samples
 
@@ -50,19 +49,21 @@ ABLATIONS = {
 }
 
 
-def mias(folder: Path) -> None:
+def mias(data: Path) -> None:
     """Store the report that `cadlib evaluate MIAS --method calc` gives."""
-    report = cadlib.evaluate(folder, "calc", jobs=1)
+    report = cadlib.evaluate(data / MIAS, "calc", jobs=1)
     store_report(report, "calc-mias")
     print(report)
 
 
-def ladder(mias: Path, cbis: Path, overlays: Path, mini_ddsm: Path, wheel: Path) -> None:
+def ladder(data: Path) -> None:
     """Add one idea at a time, from bare peaks to the shipped detector."""
-    cohort = cadlib.load_dataset(mias).select(lambda c: in_cohort(c.lesions, "calcification"))
-    sets = _development(cbis, overlays, mini_ddsm) | {"mini-MIAS": cohort}
+    cohort = cadlib.load_dataset(data / MIAS).select(
+        lambda c: in_cohort(c.lesions, "calcification")
+    )
+    sets = _development(data) | {"mini-MIAS": cohort}
     rows, curves = [], []
-    for name, reports in _scored(_rungs(full_size_samples(wheel)), sets).items():
+    for name, reports in _scored(_rungs(full_size_samples(data / SAMPLES_WHEEL)), sets).items():
         below = next(iter(reports.values()))
         for rung, report in reports.items():
             gain = compare(report, below, [FPI]).iloc[0]
@@ -74,7 +75,7 @@ def ladder(mias: Path, cbis: Path, overlays: Path, mini_ddsm: Path, wheel: Path)
     print(_store(pd.DataFrame(rows), "ladder").to_string())
 
 
-def ablations(cbis: Path, overlays: Path, mini_ddsm: Path) -> None:
+def ablations(data: Path) -> None:
     """Change one parameter of the shipped detector at a time, on the development films."""
     detectors = {"shipped": get_detector("calc")} | {
         f"{name}={value}": get_detector("calc", **{name: value})
@@ -83,19 +84,20 @@ def ablations(cbis: Path, overlays: Path, mini_ddsm: Path) -> None:
     }
     rows = [
         {"films": name, "setting": setting, **_figures(report)}
-        for name, reports in _scored(detectors, _development(cbis, overlays, mini_ddsm)).items()
+        for name, reports in _scored(detectors, _development(data)).items()
         for setting, report in reports.items()
     ]
     print(_store(pd.DataFrame(rows), "ablations").to_string())
 
 
-def machines(mini_ddsm: Path, wheel: Path) -> None:
+def machines(data: Path) -> None:
     """Score the same simulated clusters after each simulated change of machine."""
-    films, rows = list(fine_set(cadlib.load_dataset(mini_ddsm))), []
+    films, rows = list(fine_set(cadlib.load_dataset(data / MINI_DDSM))), []
     for name, change in CHANGES.items():
         rows.append({"films": "fine", "change": name, **_shipped_figures(map(change, films))})
     films = [
-        with_clusters(film, seed, 8, 0.03) for seed, film in enumerate(full_size_samples(wheel))
+        with_clusters(film, seed, 8, 0.03)
+        for seed, film in enumerate(full_size_samples(data / SAMPLES_WHEEL))
     ]
     for name in ("none", "pixels of 0.15 mm", "pixels of 0.3 mm"):
         figures = _shipped_figures(map(CHANGES[name], films))
@@ -127,8 +129,10 @@ def _by_strength(detector: CalcDetector, films: list[Mammogram]) -> CalcDetector
     return detector
 
 
-def _development(cbis: Path, overlays: Path, mini_ddsm: Path) -> dict[str, Dataset]:
-    return development_sets(cbis, overlays) | {"fine": fine_set(cadlib.load_dataset(mini_ddsm))}
+def _development(data: Path) -> dict[str, Dataset]:
+    return development_sets(data / CBIS, data / OVERLAYS) | {
+        "fine": fine_set(cadlib.load_dataset(data / MINI_DDSM))
+    }
 
 
 def _scored(
@@ -182,19 +186,8 @@ def _store(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table
 
 
-def main() -> None:
+def run(data: Path, only: str | None = None) -> None:
     parts = {part.__name__: part for part in (mias, ladder, ablations, machines)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    commands = parser.add_subparsers(dest="part", required=True)
-    for name, part in parts.items():
-        command = commands.add_parser(name, help=part.__doc__)
-        for path in signature(part).parameters:
-            command.add_argument(path, type=Path)
-    args = vars(parser.parse_args())
-    parts[args.pop("part")](**args)
-
-
-if __name__ == "__main__":
-    main()
+    check_choice("only", only, (*parts, None))
+    for name in [only] if only else parts:
+        parts[name](data)

@@ -1,11 +1,11 @@
-"""Try notebook 13's mends on a whole cohort, and store the tables that it reads.
+"""Try lesson 13's fixes on the whole DDSM mass cohort.
 
-python -m experiments.debugging_results DDSM/mass-cohort.csv
+Makes: data/results/debugging-mends.csv, data/results/debugging-funnel.csv
 
-Each mend's classifier is refitted in every fold. `dim_gland` is taken from the notebook.
+Each fix's classifier is refitted in every fold. `dim_gland` is taken from the notebook.
 """
 
-import argparse
+from pathlib import Path
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from cadlib.evaluation import Report, compare
 from cadlib.evaluation.tables import to_csv
 from cadlib.files import write_whole
 from cadlib.paths import RESULTS
+from experiments import MASS_COHORT
 from experiments.template_results import template
 
 MENDS = {
@@ -33,15 +34,10 @@ def costs(report: Report, before: Report) -> dict[str, float]:
     return row | {"gain": gain["difference"], "low": gain["low"], "high": gain["high"]}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cohort", help="the case table of the DDSM mass cohort")
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-
-    cohort = cadlib.load_dataset(args.cohort)
+def run(data: Path, jobs: int | None = None) -> None:
+    cohort = cadlib.load_dataset(data / MASS_COHORT)
     dimmed = list(map(template("13_debugging.ipynb")["dim_gland"], cohort))
-    options = {"method": "gcd", "pathology": "malignant", "jobs": args.jobs}
+    options = {"method": "gcd", "pathology": "malignant", "jobs": jobs}
     reports = {
         name: cadlib.evaluate(dimmed if name == "mend 3" else cohort, **options, **settings)
         for name, settings in MENDS.items()
@@ -50,12 +46,8 @@ def main() -> None:
     rows = [{"mend": x, "settings": str(MENDS[x])} | costs(reports[x], before) for x in MENDS]
     tables = {
         "mends": pd.DataFrame(rows),
-        "funnel": cadlib.funnel(before, cohort, jobs=args.jobs).table,
+        "funnel": cadlib.funnel(before, cohort, jobs=jobs).table,
     }
     for name, table in tables.items():
         write_whole(RESULTS / f"debugging-{name}.csv", to_csv(table.round(4)))
         print(table.round(3).to_string(index=False))
-
-
-if __name__ == "__main__":
-    main()

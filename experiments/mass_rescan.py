@@ -16,6 +16,7 @@ from cadlib.datasets.dataset import Case, Dataset
 from cadlib.mammogram import Mammogram
 from cadlib.mass import MassDetector
 from cadlib.mass.tissue import PIXEL_MM, blur
+from experiments import CBIS, MASS_COHORT
 
 
 def rescanned(image: Mammogram) -> Mammogram:
@@ -47,10 +48,10 @@ def changed(cases: Dataset, change: Callable[[Mammogram], Mammogram]) -> Dataset
     return Dataset(replace(case, read=partial(_read, case, change)) for case in cases.cases)
 
 
-def examples(ddsm: Path, cbis: Path, jobs: int | None) -> pd.DataFrame:
+def examples(data: Path, jobs: int | None) -> pd.DataFrame:
     """The labelled candidates of both sets, and of their copies, which are flagged `rescanned`."""
     tables = []
-    for cases in map(cadlib.load_dataset, (ddsm / "mass-cohort.csv", cbis)):
+    for cases in map(cadlib.load_dataset, (data / MASS_COHORT, data / CBIS)):
         real = labelled_candidates(MassDetector(), cases, jobs=jobs)
         copies = labelled_candidates(MassDetector(), changed(cases, rescanned), jobs=jobs)
         copies["image"] += " rescanned"  # each copy has its own best hit

@@ -1,12 +1,14 @@
-"""Regenerate the mass detector's stored reports, and the tables of docs/mass.md and lesson 11.
+"""Score the mass detector: its stored reports, and the tables of docs/mass.md and lesson 11.
 
-python -m experiments.mass_results DDSM_FOLDER CBIS_FOLDER MIAS [--only PART ...]
+Makes: data/results/mass-ddsm, data/results/mass-ddsm-cbis, data/results/mass-mias,
+data/results/mass-checks.csv, data/results/mass-ladder.csv, data/results/mass-ladder-curves.csv,
+data/results/mass-ablations.csv, data/results/mass-views.csv
 
 DDSM and CBIS-DDSM are scored out of fold. mini-MIAS is scored with the shipped model, which never
-saw it: run mass_model.py first. The ladder starts and ends with stored reports.
+saw it: run mass_model first. `--only` takes one of checks, ladder, ablations and views. The ladder
+starts and ends with stored reports.
 """
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -23,7 +25,9 @@ from cadlib.evaluation import Report, compare, store_report, stored_report
 from cadlib.evaluation.froc import central_95
 from cadlib.mass import MassDetector
 from cadlib.mass.features import FAMILIES
+from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
+from experiments import CBIS, DDSM, MASS_COHORT, MIAS
 from experiments.mass_split import cohort_parts, is_set_aside
 
 Rows = Iterator[dict[str, Any]]
@@ -66,12 +70,12 @@ def write(table: pd.DataFrame, name: str) -> None:
     table.round(4).to_csv(RESULTS / f"mass-{name}.csv", index=False, lineterminator="\n")
 
 
-def checks(args: argparse.Namespace) -> Rows:
+def checks(data: Path, jobs: int | None) -> Rows:
     """Store the three reports, and score the parts of them that could betray a flattering whole."""
-    evaluate = partial(cadlib.evaluate, method="mass", jobs=args.jobs)
-    ddsm = partial(evaluate, args.ddsm / "mass-cohort.csv", pathology="malignant")
-    reports = {"mass-ddsm": ddsm(), "mass-ddsm-cbis": ddsm(also_train_on=args.cbis)}
-    reports["mass-mias"] = evaluate(args.mias, refit=False)
+    evaluate = partial(cadlib.evaluate, method="mass", jobs=jobs)
+    ddsm = partial(evaluate, data / MASS_COHORT, pathology="malignant")
+    reports = {"mass-ddsm": ddsm(), "mass-ddsm-cbis": ddsm(also_train_on=data / CBIS)}
+    reports["mass-mias"] = evaluate(data / MIAS, refit=False)
     for name, report in reports.items():
         store_report(report, name)
         parts = {"all": report} | cohort_parts(report, ddsm="ddsm" in name)
@@ -81,7 +85,7 @@ def checks(args: argparse.Namespace) -> Rows:
             yield row | {"sensitivity": part.sensitivity(FPI), "low": low, "high": high}
 
 
-def ladder(args: argparse.Namespace) -> Rows:
+def ladder(data: Path, jobs: int | None) -> Rows:
     """One FROC curve per rung on the DDSM mass cohort. Each rung keeps all before it."""
     families = dict(zip(GROUPS, accumulate(GROUPS.values()), strict=True))
     added = {group: {"families": ("blob", *names)} for group, names in families.items()}
@@ -89,15 +93,15 @@ def ladder(args: argparse.Namespace) -> Rows:
     rungs |= added
     rungs["even greys"] = {"evening": MassDetector.evening}
     rungs["panels"] = {"panels": MassDetector.panels}
-    cohort = cadlib.load_dataset(args.ddsm / "mass-cohort.csv")
-    bare = propose_all(MassDetector(**BARE), cohort, args.jobs)
+    cohort = cadlib.load_dataset(data / MASS_COHORT)
+    bare = propose_all(MassDetector(**BARE), cohort, jobs)
     reports = {"GCD": stored_report("gcd-ddsm-mass")}
-    reports["blobs"] = cross_validate(ByStrength(**BARE), bare, "malignant", jobs=args.jobs)
+    reports["blobs"] = cross_validate(ByStrength(**BARE), bare, "malignant", jobs=jobs)
     settings = dict(BARE)
     for rung, change in rungs.items():
         settings |= change
         detector = MassDetector(**settings)
-        reports[rung] = cadlib.evaluate(cohort, detector, pathology="malignant", jobs=args.jobs)
+        reports[rung] = cadlib.evaluate(cohort, detector, pathology="malignant", jobs=jobs)
     reports |= {"competition": stored_report("mass-ddsm"), "CBIS": stored_report("mass-ddsm-cbis")}
     curves = [(rung, x, r.sensitivity(x)) for rung, r in reports.items() for x in CURVE_FPIS]
     write(pd.DataFrame(curves, columns=["rung", "fpi", "sensitivity"]), "ladder-curves")
@@ -107,7 +111,7 @@ def ladder(args: argparse.Namespace) -> Rows:
         below = report
 
 
-def ablations(args: argparse.Namespace) -> Rows:
+def ablations(data: Path, jobs: int | None) -> Rows:
     """One change at a time, on both sets' development women: all masses, five folds, one panel."""
     without = GROUPS | {"muscle": ("muscle",)}
     changes: dict[str, dict[str, Any]] = {"none": {}, "another seed": {"random_state": 1}}
@@ -116,35 +120,40 @@ def ablations(args: argparse.Namespace) -> Rows:
     changes |= {f"{name} alone": {"learners": [name]} for name in ("linear", "trees", "network")}
     changes["every hit is an example"] = {"best_hit_only": False}
     changes["no competition"] = {"duplicate_penalty": 0, "rivalry": 0}
-    sources = map(cadlib.load_dataset, (args.ddsm / "mass-cohort.csv", args.cbis))
+    sources = map(cadlib.load_dataset, (data / MASS_COHORT, data / CBIS))
     proposals = [
         replace(x, table=x.table.drop(columns="outline"))  # circles are quicker to match
         for cases in sources
-        for x in propose_all(MassDetector(), cases, args.jobs)
+        for x in propose_all(MassDetector(), cases, jobs)
         if x.truth and x.table is not None and not is_set_aside(x.truth.patient)
     ]
     reports = {}
     for change, params in changes.items():
         detector = MassDetector(panels=1, **params)
-        reports[change] = cross_validate(detector, proposals, folds=5, jobs=args.jobs)
+        reports[change] = cross_validate(detector, proposals, folds=5, jobs=jobs)
         yield {"change": change} | against(reports[change], reports["none"])
 
 
-def views(args: argparse.Namespace) -> Rows:
+def views(data: Path, jobs: int | None) -> Rows:
     """Each kind of second film, scored only on films that have one: five folds, one panel."""
-    cohort = cadlib.load_dataset(args.ddsm / "mass-cohort.csv")
+    cohort = cadlib.load_dataset(data / MASS_COHORT)
     women = {case.patient for case in cohort.cases}
     # The cohort lists the second breast of few but healthy women, so it comes from the folder.
-    both_breasts = cadlib.load_dataset(args.ddsm).select(lambda case: case.patient in women)
+    both_breasts = cadlib.load_dataset(data / DDSM).select(lambda case: case.patient in women)
     experiments = {
         "other breast": (both_breasts, "malignant", {"agreement": 0}, ["patient", "view"]),
-        "other view": (cadlib.load_dataset(args.cbis), None, {"asymmetry": 0}, ["patient", "side"]),
+        "other view": (
+            cadlib.load_dataset(data / CBIS),
+            None,
+            {"asymmetry": 0},
+            ["patient", "side"],
+        ),
     }
     for second, (cases, pathology, params, shared) in experiments.items():
         films = cases.table().drop_duplicates("image")
         paired = set(films["image"][films.duplicated(shared, keep=False)])
         paired &= set(cohort.names) if second == "other breast" else paired
-        evaluate = partial(cadlib.evaluate, pathology=pathology, folds=5, jobs=args.jobs)
+        evaluate = partial(cadlib.evaluate, pathology=pathology, folds=5, jobs=jobs)
         both = [
             evaluate(cases, MassDetector(panels=1, **params), other_views=given).select(paired)
             for given in (True, False)
@@ -156,20 +165,10 @@ def views(args: argparse.Namespace) -> Rows:
             yield from (row | x for x in table.reset_index().to_dict("records"))
 
 
-def main() -> None:
+def run(data: Path, only: str | None = None, jobs: int | None = None) -> None:
     parts = {part.__name__: part for part in (checks, ladder, ablations, views)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ddsm", type=Path, help="holds cases.csv and mass-cohort.csv")
-    parser.add_argument("cbis", type=Path, help="CBIS-DDSM's training masses, with DDSM case ids")
-    parser.add_argument("mias", type=Path, help="the mini-MIAS folder or archive")
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-    for name in args.only:
-        table = pd.DataFrame(parts[name](args))
+    check_choice("only", only, (*parts, None))
+    for name in [only] if only else parts:
+        table = pd.DataFrame(parts[name](data, jobs))
         write(table, name)
         print(table.round(3).to_string(index=False), flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,14 +1,15 @@
-"""How the mass detector fares on simulated changes of scanner. Writes mass-scanners.csv.
+"""Score the mass detector on simulated changes of scanner.
 
-python -m experiments.mass_scanners DDSM_FOLDER CBIS_FOLDER
+Makes: data/results/mass-scanners.csv
 
-It learns from the development women, without and with rescanned copies, and reads every second
-CBIS-DDSM film of the set-aside women, altered.
+It learns from the development patients, without and with rescanned copies, and reads every second
+CBIS-DDSM image of the held-out patients, altered.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from cadlib.datasets.dataset import Dataset
 from cadlib.mammogram import Mammogram
 from cadlib.mass import MassDetector
 from cadlib.paths import RESULTS
-from experiments.mass_model import arguments
+from experiments import CBIS
 from experiments.mass_rescan import changed, examples
 from experiments.mass_split import is_set_aside
 
@@ -58,21 +59,20 @@ def altered(image: Mammogram, change: str) -> Mammogram:
     return replace(image, pixels=CHANGES[change](film, blur).clip(0).astype(np.float32))
 
 
-def main() -> None:
-    args = arguments(__doc__)
-    table = examples(args.ddsm, args.cbis, args.jobs)
+def run(data: Path, jobs: int | None = None) -> None:
+    table = examples(data, jobs)
     table = table[~table["patient"].map(is_set_aside)]
     detectors = {
         "real films": MassDetector().fit_table(table[~table["rescanned"]]),
         "with copies": MassDetector().fit_table(table),
     }
     unseen = Dataset(
-        [x for x in cadlib.load_dataset(args.cbis).cases if is_set_aside(x.patient)][::2]
+        [x for x in cadlib.load_dataset(data / CBIS).cases if is_set_aside(x.patient)][::2]
     )
     rows = []
     for change in CHANGES:
         cases = changed(unseen, partial(altered, change=change))
-        proposals = propose_all(MassDetector(), cases, args.jobs)
+        proposals = propose_all(MassDetector(), cases, jobs)
         for training, detector in detectors.items():
             report = cross_validate(detector, proposals, refit=False)
             marked = {f"marked_{x}": report.operating_point[x] for x in ("sensitivity", "fpi")}
@@ -81,7 +81,3 @@ def main() -> None:
     result = pd.DataFrame(rows).round(4)
     result.to_csv(RESULTS / "mass-scanners.csv", index=False, lineterminator="\n")
     print(result.to_string(index=False))
-
-
-if __name__ == "__main__":
-    main()

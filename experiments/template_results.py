@@ -1,12 +1,13 @@
-"""Run the detector that notebook 14 builds on real women, and store the tables that it reads.
+"""Run the detector that lesson 14 builds on real women.
 
-    python -m experiments.template_results DDSM/mass-cohort.csv CBIS/cases.csv
+Makes: data/results/template-ddsm, data/results/template-candidates.csv.gz,
+data/results/template-scans.csv.gz
 
 The detector's code is taken from the notebook's cells tagged "template", so it has one source.
 """
 
-import argparse
 import gzip
+from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -15,11 +16,13 @@ import pandas as pd
 
 import cadlib
 from cadlib import evaluation
+from cadlib.batch import cross_validate, propose_all
 from cadlib.batch.candidates import Proposal
 from cadlib.evaluation.matching import match
 from cadlib.evaluation.tables import to_csv
 from cadlib.files import write_whole
 from cadlib.paths import NOTEBOOKS, RESULTS
+from experiments import CBIS, MASS_COHORT
 
 
 def template(notebook: str) -> dict[str, Any]:
@@ -58,23 +61,17 @@ def store(table: pd.DataFrame, name: str) -> None:
     write_whole(RESULTS / f"template-{name}.csv.gz", gzip.compress(to_csv(table), mtime=0))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cohort", help="the case table of the DDSM mass cohort")
-    parser.add_argument("cbis", help="the case table of the CBIS-DDSM training masses")
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-
-    names, cohort = template("14_your_own.ipynb"), cadlib.load_dataset(args.cohort)
+def run(data: Path, jobs: int | None = None) -> None:
+    names, cohort = template("14_your_own.ipynb"), cadlib.load_dataset(data / MASS_COHORT)
     detector = names["LearningBlobs"]()
-    proposals = evaluation.propose_all(detector, cohort, args.jobs)
-    report = evaluation.cross_validate(detector, proposals, "malignant", jobs=args.jobs)
+    proposals = propose_all(detector, cohort, jobs)
+    report = cross_validate(detector, proposals, "malignant", jobs=jobs)
     evaluation.store_report(report, "template-ddsm")
     print(report)
 
     women = set(report.films["patient"])
-    twins = cadlib.load_dataset(args.cbis).select(lambda c: c.patient in women and c.view == "CC")
-    sources = {"DDSM": proposals, "CBIS": evaluation.propose_all(detector, twins, args.jobs)}
+    twins = cadlib.load_dataset(data / CBIS).select(lambda c: c.patient in women and c.view == "CC")
+    sources = {"DDSM": proposals, "CBIS": propose_all(detector, twins, jobs)}
     table = pd.concat(
         candidates(proposal).assign(database=database)
         for database, found in sources.items()
@@ -83,7 +80,3 @@ def main() -> None:
     columns = ["database", "image", "patient", "lesion", "target", *names["FEATURES"]]
     store(table[columns].round(3).round({"skin_mm": 0, "chest_mm": 0}), "candidates")
     store(pd.DataFrame(map(scan_facts, cohort)), "scans")
-
-
-if __name__ == "__main__":
-    main()
