@@ -6,13 +6,26 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+_QUARTER_TURN_BACK = np.array([[0, -1], [1, 0]])  # what undoing `np.rot90` does to (x, y)
+
 
 @dataclass(frozen=True)
 class Frame:
-    """A rectangle of the file, resampled to `shape` and perhaps mirrored left to right.
+    """A rectangle of the file: turned upright, perhaps mirrored, and resampled, in that order.
 
-    `left`, `top`, `width` and `height` are in the file's pixels, from its outer top-left corner.
+    Attributes
+    ----------
+    left, top, width, height : float
+        The rectangle in the file's pixels, measured from the file's outer top-left corner.
+    shape : (int, int)
+        The rows and columns of the working images.
+    mirrored : bool
+        Whether left and right were exchanged, after any turn.
+    quarter_turns : int
+        How many times the rectangle was turned anticlockwise, as by `numpy.rot90`.
 
+    Examples
+    --------
     >>> half_size = Frame(left=0, top=0, width=8, height=8, shape=(4, 4), mirrored=True)
     >>> half_size.to_file([0, 0]).tolist()
     [6.5, 0.5]
@@ -24,26 +37,65 @@ class Frame:
     height: float
     shape: tuple[int, int]
     mirrored: bool = False
+    quarter_turns: int = 0
 
     @classmethod
     def whole(cls, pixels: np.ndarray) -> Self:
-        """The frame of a file as it stands."""
+        """The frame of a (rows, columns) image as it stands."""
         rows, columns = pixels.shape
         return cls(0, 0, columns, rows, (rows, columns))
 
     def to_file(self, points: ArrayLike) -> np.ndarray:
-        """Working (x, y) to the file's (x, y)."""
-        scale, origin = self._scale_and_origin()
-        return np.asarray(points, float) * scale + origin
+        """Map points of a working image to the file.
+
+        Parameters
+        ----------
+        points : (..., 2) array_like
+            (x, y) in working pixels.
+
+        Returns
+        -------
+        points : (..., 2) array of float
+            (x, y) in the file's pixels.
+        """
+        matrix, origin = self._affine()
+        return np.asarray(points, float) @ matrix.T + origin
 
     def from_file(self, points: ArrayLike) -> np.ndarray:
-        """The file's (x, y) to working (x, y)."""
-        scale, origin = self._scale_and_origin()
-        return (np.asarray(points, float) - origin) / scale
+        """Map points of the file to a working image: the inverse of `to_file`.
 
-    def _scale_and_origin(self) -> tuple[np.ndarray, np.ndarray]:
-        scale = np.array([self.width / self.shape[1], self.height / self.shape[0]])
-        corner = np.array([self.left, self.top], float)
-        if self.mirrored:
-            scale[0], corner[0] = -scale[0], self.left + self.width
-        return scale, corner + scale / 2 - 0.5
+        Parameters
+        ----------
+        points : (..., 2) array_like
+            (x, y) in the file's pixels.
+
+        Returns
+        -------
+        points : (..., 2) array of float
+            (x, y) in working pixels.
+        """
+        matrix, origin = self._affine()
+        return (np.asarray(points, float) - origin) @ np.linalg.inv(matrix).T
+
+    def as_in_file(self, image: np.ndarray) -> np.ndarray:
+        """Undo the mirror and the turns, so that a working image can be drawn over the file.
+
+        Parameters
+        ----------
+        image : (rows, columns, ...) array
+            An image that covers this frame, at any resolution.
+
+        Returns
+        -------
+        image : array
+            A view that covers the rectangle `left`, `top`, `width`, `height` of the file.
+        """
+        return np.rot90(image[:, ::-1] if self.mirrored else image, -self.quarter_turns)
+
+    def _affine(self) -> tuple[np.ndarray, np.ndarray]:
+        """The matrix and offset that take the centre of the working image to the rectangle's."""
+        size, working_size = np.array([self.width, self.height]), np.array(self.shape[::-1])
+        turn = np.linalg.matrix_power(_QUARTER_TURN_BACK, self.quarter_turns % 4)
+        matrix = size[:, None] * turn * (-1 if self.mirrored else 1, 1) / working_size
+        centre = (self.left, self.top) + (size - 1) / 2
+        return matrix, centre - matrix @ (working_size - 1) / 2
