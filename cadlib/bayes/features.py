@@ -6,36 +6,14 @@ its pixels, in the order of `image[where]`, which spares the work of describing 
 
 import numpy as np
 import pywt
-from numpy.lib.stride_tricks import sliding_window_view
 
+from cadlib.filters import local_maxima, patches, points_of
 from cadlib.parameters import check_choice
 
 FEATURES = ("grey level", "tail ratio", "high-pass", "discontinuity")
 TAILS = ("peak", "window")
 RANK_WINDOW = 9
 GREY_STEP = 1 / 255
-
-
-def neighbourhoods(image: np.ndarray, where: np.ndarray, size: int) -> np.ndarray:
-    """One row of size x size values round each chosen pixel. Borders are mirrored."""
-    windows = sliding_window_view(np.pad(image, size // 2, "symmetric"), (size, size))
-    return windows[np.divmod(np.flatnonzero(where), image.shape[1])].reshape(-1, size * size)
-
-
-def brightest_nearby(image: np.ndarray) -> np.ndarray:
-    """The 3 x 3 maximum filter. Shifted slices are several times quicker than SciPy's."""
-    padded = np.pad(image, 1, "edge")
-    tallest = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])
-    return np.maximum(np.maximum(tallest[:, :-2], tallest[:, 1:-1]), tallest[:, 2:])
-
-
-def local_maxima(image: np.ndarray) -> np.ndarray:
-    """The pixels that none of their eight neighbours exceeds.
-
-    >>> local_maxima(np.array([[1, 3, 2, 2, 5]])).astype(int).tolist()
-    [[0, 1, 0, 0, 1]]
-    """
-    return image == brightest_nearby(image)
 
 
 def tail_ratio(
@@ -47,7 +25,7 @@ def tail_ratio(
     `floor` keeps the ratio finite where the dark tail has no length.
     """
     peaks = where & local_maxima(image)
-    ranked = neighbourhoods(image, peaks, RANK_WINDOW)
+    ranked = patches(image, points_of(peaks), RANK_WINDOW // 2, border="symmetric")
     ranked.sort(axis=1)
     darkest, median = ranked[:, 0], ranked[:, RANK_WINDOW**2 // 2]
     top = image[peaks] if tail == "peak" else ranked[:, -1]
@@ -74,7 +52,7 @@ def wavelet_highpass(image: np.ndarray, wavelet: str = "db4", levels: int = 2) -
 
 def point_discontinuity(image: np.ndarray, where: np.ndarray) -> np.ndarray:
     """x4, Eq. 9: the sum of a pixel's absolute differences from its eight neighbours."""
-    around = neighbourhoods(image, where, 3)
+    around = patches(image, points_of(where), 1)
     return np.abs(around - around[:, 4:5]).sum(axis=1)
 
 

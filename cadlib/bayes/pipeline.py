@@ -10,6 +10,7 @@ from cadlib.bayes import classifier, clusters, features, grain, healthy, search,
 from cadlib.bayes.modelling_constant import choose_k
 from cadlib.breast import Breast, pectoral_muscle, prepare
 from cadlib.detection import Candidates
+from cadlib.filters import local_maxima
 from cadlib.mammogram import InputError, Mammogram
 from cadlib.steps import Steps
 
@@ -90,7 +91,7 @@ def _require_enough(tissue: np.ndarray, quality: str) -> None:
 
 
 def _classified_pixels(film: np.ndarray, peaks_only: bool, *limits: np.ndarray) -> np.ndarray:
-    asked = features.local_maxima(film) if peaks_only else np.ones(film.shape, bool)
+    asked = local_maxima(film) if peaks_only else np.ones(film.shape, bool)
     return np.logical_and.reduce([asked, *limits])
 
 
@@ -119,7 +120,7 @@ def _healthy_samples(
 
 
 def _synthetic(hybrid: np.ndarray, model: np.ndarray, peaks_only: bool, tail: str) -> np.ndarray:
-    peaks = model & features.local_maxima(hybrid)
+    peaks = model & local_maxima(hybrid)
     # At a tiny K the spots may make too few peaks for a covariance.
     enough = peaks_only and np.count_nonzero(peaks) >= FEWEST_SAMPLES
     return features.feature_vectors(hybrid, peaks if enough else model, tail)

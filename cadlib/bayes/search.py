@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from cadlib.bayes.features import brightest_nearby
 from cadlib.bayes.grain import capped, typical_grain
+from cadlib.filters import brightest_nearby
 
 _CELL = 8
 _LINE_CELLS = 9

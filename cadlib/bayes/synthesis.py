@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cadlib.bayes.features import neighbourhoods
+from cadlib.filters import patches, points_of
 
 MODELS = ("spread", "cluster")
 # (rows, columns). Spots of one size make the class so narrow that it rejects brighter real ones.
@@ -50,7 +50,7 @@ def synthesise(
     """
     hybrid = image.copy()
     hybrid[model] += k * (image[model] if grey is None else grey)
-    hybrid[model] = neighbourhoods(hybrid, model, 3).mean(axis=1)
+    hybrid[model] = patches(hybrid, points_of(model), 1).mean(axis=1)
     return hybrid
 
 
