@@ -22,7 +22,7 @@ import pandas as pd
 import cadlib
 from cadlib.batch import cross_validate, propose_all
 from cadlib.evaluation import Report, compare, store_report, stored_report
-from cadlib.evaluation.froc import central_95
+from cadlib.evaluation.bootstrap import central_95
 from cadlib.mass import MassDetector
 from cadlib.mass.features import FAMILIES
 from cadlib.parameters import check_choice

@@ -28,7 +28,7 @@ from cadlib.batch.candidates import Proposal
 from cadlib.breast import resample
 from cadlib.detector import Detector
 from cadlib.evaluation import Report, compare, folds_by_woman, hits, label
-from cadlib.evaluation.froc import BOOTSTRAP_DRAWS, central_95
+from cadlib.evaluation.bootstrap import BOOTSTRAP_DRAWS, central_95
 from cadlib.evaluation.tables import to_csv
 from cadlib.evaluation.truth import Truth
 from cadlib.gcd import GCD
@@ -215,7 +215,7 @@ def against_first(name: str, reports: dict[str, Report]) -> list[dict]:
     for films, keep in {"all": first.films, "cancer": first.lesions}.items():
         for design, report in reports.items():
             pair = report.select(keep["image"]), first.select(keep["image"])
-            found, _, gain, low, high = compare(*pair, [FPI[name]]).iloc[0]
+            found, _, gain, low, high, _ = compare(*pair, [FPI[name]]).iloc[0]
             row = {"cohort": name, "films": films, "design": design, "lesions": len(first.lesions)}
             rows.append(row | {"sensitivity": found, "gain": gain, "low": low, "high": high})
     return rows

@@ -37,7 +37,7 @@ def template(notebook: str) -> dict[str, Any]:
 def candidates(proposal: Proposal) -> pd.DataFrame:
     """A film's labelled candidates, with the number of the lesion that each hits (-1 for none)."""
     assert proposal.truth and proposal.table is not None, proposal.error
-    hit, _ = match(proposal.table, proposal.truth)
+    hit = match(proposal.table, proposal.truth.lesions, proposal.truth.mm_per_xy)
     numbers = np.where(hit, np.arange(len(hit))[:, None], -1).max(axis=0, initial=-1)
     table = evaluation.label(proposal.table, proposal.truth, "mass", "malignant")
     return table.assign(lesion=numbers)

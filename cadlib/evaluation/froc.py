@@ -1,18 +1,28 @@
-"""The FROC curve and its bootstrap, from scores alone. Taught in notebook 07.
-
-A lesion's score is that of its best mark, or NaN when nothing hit it.
-"""
+"""The free-response ROC (FROC) curve, from scores alone. Taught in notebook 07."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-BOOTSTRAP_DRAWS = 2000
-
 
 def froc_curve(lesion_scores: ArrayLike, false_scores: ArrayLike, films: int) -> pd.DataFrame:
-    """Sensitivity and false marks per image (Eq. 9a, 9b) of the marks at or above each score.
+    """Count the marks at or above each score (Zheng 2010, Eq. 9a and 9b).
 
+    Parameters
+    ----------
+    lesion_scores : (lesions,) array
+        The score of each lesion's best mark, or NaN where nothing hit it.
+    false_scores : (false positives,) array
+    films : int
+        The number of images, those with no marks included.
+
+    Returns
+    -------
+    curve : DataFrame
+        For each `threshold`, the false positives per image (`fpi`) and the `sensitivity`.
+
+    Examples
+    --------
     >>> froc_curve([0.9, 0.4, np.nan, 0.4], [0.6, 0.4], films=2)
        threshold  fpi  sensitivity
     0        inf  0.0         0.00
@@ -22,6 +32,8 @@ def froc_curve(lesion_scores: ArrayLike, false_scores: ArrayLike, films: int) ->
     """
     lesions = np.asarray(lesion_scores, float)
     found, false = np.sort(lesions[~np.isnan(lesions)]), np.sort(np.asarray(false_scores, float))
+    if np.isnan(false).any():
+        raise ValueError("false_scores must be numbers, got NaN")
     thresholds = np.concatenate([[np.inf], np.union1d(found, false)[::-1]])
     return pd.DataFrame(
         {
@@ -33,7 +45,20 @@ def froc_curve(lesion_scores: ArrayLike, false_scores: ArrayLike, films: int) ->
 
 
 def sensitivity_at(curve: pd.DataFrame, fpi: float) -> float:
-    """The last point of the curve at or below this many false marks per image."""
+    """Read the last point of a FROC curve at or below a rate of false positives.
+
+    Parameters
+    ----------
+    curve : DataFrame
+        As `froc_curve` returns it.
+    fpi : float
+        False positives per image.
+
+    Returns
+    -------
+    sensitivity : float
+        The share of lesions found, from 0 to 1.
+    """
     return float(point_at(curve, fpi)["sensitivity"])
 
 
@@ -42,38 +67,3 @@ def point_at(curve: pd.DataFrame, fpi: float) -> pd.Series:
     if not fpi >= 0:
         raise ValueError(f"fpi must be 0 or more, got {fpi!r}")
     return curve.iloc[np.searchsorted(curve["fpi"], fpi, side="right") - 1]
-
-
-def bootstrap_sensitivity(
-    lesions: pd.DataFrame, false: pd.DataFrame, films: pd.DataFrame, fpis: ArrayLike, seed: int = 0
-) -> np.ndarray:
-    """Sensitivity at each FPI (columns) in each redraw of the women (rows).
-
-    All three tables have a `patient` column, and the first two a `score`. The draws depend only on
-    the women and the seed, so two detectors can be compared draw by draw. A draw that holds no
-    lesion gives NaN.
-    """
-    women = pd.Index(sorted(set(films["patient"])))
-    false = false.sort_values("score", ascending=False)
-    of_lesion, of_false, of_film = (
-        women.get_indexer(t["patient"]) for t in (lesions, false, films)
-    )
-    lesion_scores = lesions["score"].to_numpy(float)
-    false_scores = np.append(false["score"].to_numpy(float), -np.inf)
-    fpis = np.atleast_1d(fpis)
-
-    rng = np.random.default_rng(seed)
-    sensitivities = np.full((BOOTSTRAP_DRAWS, len(fpis)), np.nan)
-    for draw in sensitivities:
-        # A woman drawn twice counts twice, with all her films, lesions and false marks.
-        times = np.bincount(rng.integers(len(women), size=len(women)), minlength=len(women))
-        fpi = np.cumsum(times[of_false]) / times[of_film].sum()
-        one_too_many = false_scores[np.searchsorted(fpi, fpis, side="right")]
-        if total := times[of_lesion].sum():
-            draw[:] = (lesion_scores > one_too_many[:, None]) @ times[of_lesion] / total
-    return sensitivities
-
-
-def central_95(draws: np.ndarray) -> np.ndarray:
-    """The 2.5th and 97.5th percentiles of bootstrap draws."""
-    return np.nanpercentile(draws, [2.5, 97.5], axis=0)

@@ -97,7 +97,7 @@ def test_a_refused_film_is_a_miss_and_an_unreadable_one_is_left_out():
 
 def test_a_detector_that_finds_nothing_scores_zero(tmp_path):
     report = cadlib.evaluate(toy_women(4), Dots(floor=1))
-    assert (report.sensitivity(9), report.interval(9)) == (0, (0, 0))
+    assert (report.sensitivity(9), *report.interval(9)) == (0, 0, 1 - 0.025**0.5)
     report.save(tmp_path)
     assert type(report).load(tmp_path).summary()["operating_point"]["fpi"] == 0
 
@@ -136,7 +136,7 @@ def test_a_dask_cluster_gives_the_same_marks():
 def test_paired_comparison():
     cases = toy_women()
     good, blind = (cadlib.evaluate(cases, Dots(floor=floor)) for floor in (0, 1))
-    assert compare(good, blind, [0.3]).loc[0.3].tolist() == [1, 0, 1, 1, 1]
+    assert compare(good, blind, [0.3]).loc[0.3, :"difference"].tolist() == [1, 0, 1]
     assert not compare(good, good)[["difference", "low", "high"]].to_numpy().any()
     with pytest.raises(ValueError, match="same films"):
         compare(good, cadlib.evaluate(cases[:8], Dots()))

@@ -1,11 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
-from cadlib.evaluation import folds_by_woman, froc, froc_curve, sensitivity_at
+from cadlib.evaluation import folds_by_woman, froc_curve, sensitivity_at
 
 tied_scores = st.integers(0, 9).map(lambda n: n / 10)
 
@@ -30,22 +29,9 @@ def test_with_no_misses_the_curve_is_a_rescaled_roc(found, false):
     np.testing.assert_allclose(curve["fpi"], fpr * len(false) / 7)
 
 
-def test_bootstrap_equals_rebuilding_the_curve_from_copied_women(monkeypatch):
-    monkeypatch.setattr(froc, "BOOTSTRAP_DRAWS", 25)
-    rng, women = np.random.default_rng(1), np.array(list("abcdefgh"))
-    films = pd.DataFrame({"patient": np.repeat(women, [1, 2, 3, 1, 2, 1, 1, 4])})
-    lesions = pd.DataFrame({"patient": rng.choice(women, 12), "score": rng.random(12).round(1)})
-    lesions.loc[0, "score"] = np.nan
-    false = pd.DataFrame({"patient": rng.choice(women, 40), "score": rng.random(40).round(1)})
-
-    draws = froc.bootstrap_sensitivity(lesions, false, films, [0, 0.5, 1, 50], seed=3)
-
-    rng = np.random.default_rng(3)
-    for draw in draws:
-        drawn = pd.DataFrame({"patient": women[rng.integers(8, size=8)]})
-        copies = [drawn.merge(table) for table in (lesions, false, films)]
-        curve = froc_curve(copies[0]["score"], copies[1]["score"], len(copies[2]))
-        assert draw == pytest.approx([sensitivity_at(curve, fpi) for fpi in (0, 0.5, 1, 50)])
+def test_a_false_positive_without_a_score_is_refused():
+    with pytest.raises(ValueError, match="false_scores must be numbers"):
+        froc_curve([1], [np.nan], 1)
 
 
 @given(st.lists(st.integers(0, 60).map(str), min_size=10, unique=True), st.integers(0, 99))

@@ -1,13 +1,17 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
+from studies import MASS, scored, truth
 from toy import mass_at, toy_film
 
 from cadlib import Lesion
 from cadlib.evaluation import hits, label, overlap_ratios
+from cadlib.evaluation.matching import BOX, match
 
 
 def test_five_millimetres_is_measured_on_each_axis_of_a_non_square_pixel():
@@ -52,3 +56,48 @@ def test_labels_tell_targets_from_other_lesions_and_healthy_tissue():
     assert labelled["target"].tolist() == [True, False, False, False]
     assert labelled["on_lesion"].tolist() == [True, True, False, True]
     assert labelled["lesion_pathology"].tolist() == ["malignant", "benign", "", ""]
+
+
+def test_a_mark_with_no_position_is_an_error():
+    with pytest.raises(ValueError, match="points must be numbers"):
+        hits([[np.nan, 1]], MASS, (1, 1))
+    with pytest.raises(ValueError, match="b: a mark's x or y is not a number"):
+        scored([truth("a", "a", MASS), truth("b", "b")], [("b", 5, np.nan, 1)])
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("near", [1, 1, 0, 0]),
+        ("centre", [1, 0, 0, 0]),
+        ("overlap", [1, 1, 1, 0]),
+        ("iou:0.5", [1, 0, 0, 0]),
+        ("iou:0.51", [0, 0, 0, 0]),
+    ],
+)
+def test_each_hit_rule(rule, expected):
+    # Half of the lesion; beside it; overlapping by a hair; touching it.
+    boxes = np.array([[10, 10, 14, 12], [15, 11, 16, 13], [13.99, 10, 40, 14], [14, 10, 40, 14]])
+    table = pd.DataFrame(boxes, columns=BOX)
+    table[["x", "y"]] = (boxes[:, :2] + boxes[:, 2:]) / 2
+    assert match(table, [Lesion.box("mass", 10, 10, 14, 14)], (1, 1), rule)[0].tolist() == expected
+
+
+def test_benign_lesions_are_ignored_or_are_normal_tissue():
+    benign = Lesion.box("mass", 60, 60, 80, 80, pathology="benign")
+    images, marks = [truth("a", "a", benign, MASS)], [("a", 70, 70, 2), ("a", 20, 20, 1)]
+    usual = scored(images, marks, pathology="malignant")
+    strict = scored(images, marks, benign_as_normal=True)
+    assert usual.marks["outcome"].tolist() == ["ignored", "hit"]
+    assert strict.marks["outcome"].tolist() == ["false", "hit"]
+    assert strict.lesions["lesion"].tolist() == [1]
+
+
+def test_memory_does_not_grow_with_marks_times_area():
+    rng = np.random.default_rng(0)
+    marks = [("a", *row) for row in rng.uniform(0, 99, (20_000, 3))]
+    tracemalloc.start()
+    scored([truth("a", "a", MASS)], marks, hit_rule="overlap")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6
