@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from cadlib.course.assignments import beside, once_solved
 from cadlib.course.checks import check
 from cadlib.course.copies import write_course
 
-__all__ = ["check", "start_lab", "write_course"]
+__all__ = ["beside", "check", "once_solved", "start_lab", "write_course"]
 
 
 def start_lab(

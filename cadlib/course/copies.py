@@ -52,7 +52,8 @@ def _lesson_copy(source: Path, solutions: bool) -> dict[str, Any]:
             text = with_answer("".join(cell["source"]), STUBS[cell["cell_type"]])
             cell["source"] = text.splitlines(keepends=True)
         if cell["cell_type"] == "code":
-            cell.update(execution_count=None, outputs=[] if is_blanked else cell["outputs"])
+            is_hers = is_blanked or ("once_solved()" in "".join(cell["source"]) and not solutions)
+            cell.update(execution_count=None, outputs=[] if is_hers else cell["outputs"])
     keep_stills(notebook)
     return notebook
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cadlib.course import check
+from cadlib.course import beside, check, once_solved
 
 
 def verdict(capsys, result, **how):
@@ -54,6 +54,7 @@ def test_right_answers_pass(capsys, result, expect):
         (0.0018595, 0.001856, "got:      0.0018595\n  expected: 0.001856"),
         (np.eye(9, dtype=bool), lambda mask: mask.all(), "shape (9, 9), with 9 True"),
         ([np.nan, 1], [0, 1], "NaN"),
+        (np.pad(np.ones((2, 2)), 1), np.ones((4, 4)), "borders"),
         ("3", 3, "not a str"),
         ("ab", ["a", "b"], "not right"),
         ([1_000_000, 1], [1_000_000, 0], "not right"),
@@ -90,7 +91,8 @@ def test_a_blank_and_an_exception_are_reported_and_not_raised(capsys):
         return values[5]
 
     check(blank, expect=1)
-    assert "blank: not done yet" in capsys.readouterr().err
+    out, err = capsys.readouterr()
+    assert "blank: not done yet" in out and not err
     check(broken, given=[1], expect=1)
     said = capsys.readouterr().err
     assert "IndexError" in said and "return values[5]" in said
@@ -106,6 +108,47 @@ def test_an_answer_cannot_spoil_the_lessons_arrays_or_lose_points_by_a_warning(c
     check(careless, given=lesson, expect=[2, 2])
     assert "correct" in capsys.readouterr().out
     assert lesson.tolist() == [1, 1] and not recwarn
+
+
+def test_every_input_is_tried_and_there_is_one_verdict(capsys):
+    how = {
+        "given": np.array([1, 2, 5]),
+        "expect": 5,
+        "inputs": lambda rng: rng.normal(size=3),
+        "reference": max,
+        "advice": "They come in any order.",
+    }
+    check(np.max, **how)
+    assert capsys.readouterr() == ("✓ max: correct.\n", "")
+    check(lambda values: values[-1], **how)
+    out, err = capsys.readouterr()
+    assert not out and err.count("✗") == 1
+    assert "given:    [" in err and err.endswith("Hint: They come in any order.\n")
+    check(np.max, **how, examples=[([-7, 3], 7)])
+    assert "expected: 7" in capsys.readouterr().err
+
+
+def test_code_that_needs_an_answer_never_stops_run_all(capsys):
+    with once_solved():
+        beside([1, 2, 3], [1, 2])
+    assert "shape (3,)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("yours", "library", "agrees"),
+    [
+        ([0, 100.9], [0, 100], True),
+        ([1.1, 100], [0, 100], False),
+        ([np.nan, 100], [0, 100], False),
+        (np.uint8([199]), np.uint8([200]), True),
+        (np.arange(10_000) < 199, np.arange(10_000) < 200, True),
+        (np.zeros(10_000, bool), np.arange(10_000) < 20, False),  # not excused by the background
+    ],
+)
+def test_beside_says_whether_two_results_agree(capsys, yours, library, agrees):
+    beside(yours, library)
+    out, err = capsys.readouterr()
+    assert ("agrees" in out, "differs" in err) == (agrees, not agrees)
 
 
 anything = st.recursive(

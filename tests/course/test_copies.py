@@ -57,8 +57,12 @@ def test_student_copies_keep_the_pictures_and_give_nothing_away(tmp_path):
         notebook = nbformat.read(tmp_path / "my cours é" / lesson.name, 4)
         nbformat.validate(notebook)
         text = nbformat.writes(notebook)
-        assert not re.search("SOLUTION|wrong_answer|model answer|: correct|widget-view", text)
-        assert text.count('"image/') == solved.count('"image/') > 0
+        assert not re.search(
+            "SOLUTION|wrong_answer|model answer|: correct|agrees with cadlib|widget-view", text
+        )
+        for cell, original in zip(notebook.cells, nbformat.reads(solved, 4).cells, strict=True):
+            is_kept = "once_solved()" not in cell.source
+            assert str(cell).count("'image/") == str(original).count("'image/") * is_kept
         assert len(re.findall("YOUR (CODE|ANSWER) HERE", text)) == solved.count("BEGIN SOLUTION")
 
 

@@ -10,7 +10,7 @@ from nbgrader.api import Gradebook
 from cadlib.course.copies import with_answer
 from cadlib.paths import NOTEBOOKS
 
-LESSON = "00_overview.ipynb"
+LESSON = "03_preprocessing.ipynb"
 
 
 def test_nbgrader_gives_points_for_a_right_answer_only(tmp_path, monkeypatch):
@@ -30,7 +30,7 @@ def test_nbgrader_gives_points_for_a_right_answer_only(tmp_path, monkeypatch):
     solved = {cell.id: cell for cell in nbformat.read(NOTEBOOKS / LESSON, 4).cells}
     right, wrong, blank = [cell for cell in work.cells if "YOUR CODE HERE" in cell.source][:3]
     right.source = solved[right.id].source
-    wrong.source = with_answer(solved[wrong.id].source, wrong.metadata.cadlib.wrong_answer)
+    wrong.source = with_answer(solved[wrong.id].source, wrong.metadata.cadlib.wrong_answers[0])
     nbformat.write(work, tmp_path / "submitted/student/one" / LESSON)
     nbgrader("autograde")
 
