@@ -15,6 +15,7 @@ from cadlib.viz import readouts
 from cadlib.viz.explorer_layout import arrange, view_controls
 from cadlib.viz.films import FilmPicker, film_readers, usual_readers
 from cadlib.viz.galleries import froc_galleries
+from cadlib.viz.raster import locate
 from cadlib.viz.scene import (
     SIZE,
     Found,
@@ -94,7 +95,7 @@ class Explorer(Live):
 
     def click(self, across: float, down: float) -> None:
         """Move the probe to a pixel of the explorer's picture."""
-        if (point := self._sheet.locate(across, down)) is not None:
+        if (point := locate(self._screen, self.panels, across, down)) is not None:
             self.set(x=round(point[0]), y=round(point[1]))
 
     def reset(self) -> None:

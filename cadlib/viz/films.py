@@ -1,4 +1,4 @@
-"""The film picker that widgets share."""
+"""The mammogram picker that widgets share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
@@ -14,13 +14,13 @@ Readers = dict[str, Callable[[], Mammogram]]
 
 
 class FilmPicker(w.Dropdown):
-    """A list of films. `film` is the chosen one, and is the same object when chosen again."""
+    """A list of mammograms. `film` is the chosen one, and is the same object when chosen again."""
 
     def __init__(self, readers: Readers, start: str | None) -> None:
         named = [name for name in readers if start in (None, name, name.rsplit(".", 1)[0])]
         if not named:
-            raise ValueError(f"no film is named {start!r}; names are like {list(readers)[:3]}")
-        super().__init__(options=list(readers), value=named[0], description="film")
+            raise ValueError(f"no image is named {start!r}; names are like {list(readers)[:3]}")
+        super().__init__(options=list(readers), value=named[0], description="mammogram")
         self._read = lru_cache(maxsize=8)(lambda name: readers[name]())
 
     @property
@@ -31,19 +31,27 @@ class FilmPicker(w.Dropdown):
 def film_picker(
     start: str | None = None, films: Any = None, mias: bool | Sequence[str] = True
 ) -> FilmPicker:
-    """A control whose value reaches `draw` as a `Mammogram`.
+    """Make a control for `live`, whose value reaches `draw` as a `Mammogram`.
 
     Parameters
     ----------
-    start : the name of the film shown first.
-    films : a data set, a list of films, or a dict of them by label; by default the samples.
-    mias : whether to offer mini-MIAS too when it has been fetched, or the names to offer of it.
+    start : str, optional
+        The name of the mammogram that is shown first.
+    films : Dataset, path, list or dict, optional
+        The mammograms to offer; a dict's keys are their labels. By default, the samples.
+    mias : bool or list of str
+        Whether to offer mini-MIAS too when it has been fetched, or the names to offer of it.
+
+    Returns
+    -------
+    ipywidgets.Dropdown
+        Its `film` is the chosen mammogram.
     """
     return FilmPicker(usual_readers(films, mias), start)
 
 
 def usual_readers(films: Any = None, mias: bool | Sequence[str] = True) -> Readers:
-    """`film_readers` for these films or else the samples, and for mini-MIAS if it is at hand."""
+    """`film_readers` for these images or else the samples, and for mini-MIAS if it is at hand."""
     readers = film_readers(datasets.samples() if films is None else films)
     if mias and (fetched := datasets.fetched_mias()):
         for name, read in film_readers(fetched).items():
@@ -53,7 +61,7 @@ def usual_readers(films: Any = None, mias: bool | Sequence[str] = True) -> Reade
 
 
 def film_readers(films: Any) -> Readers:
-    """By name, a function that gives each film of a data set (or its path), list or dict."""
+    """By name, a function that gives each image of a data set (or its path), list or dict."""
     if isinstance(films, str | PathLike):
         films = datasets.load_dataset(films)
     if hasattr(films, "cases"):

@@ -1,60 +1,99 @@
-"""Draw a `Picture` on a canvas."""
+"""Draw a `Picture` on Matplotlib axes."""
 
-from functools import cache
+from typing import Any
 
-import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.image import AxesImage
+from matplotlib.transforms import IdentityTransform
 from PIL import Image
 
-from cadlib.viz.canvas import Canvas, text_width
-from cadlib.viz.picture import Picture
-from cadlib.viz.style import scale_bar_mm
+from cadlib.viz.picture import Layer, Picture
+from cadlib.viz.style import PLAIN, scale_bar_mm
 
-COLOUR_BAR = 26
+_BACKING = {"facecolor": "black", "alpha": 0.65, "linewidth": 0, "pad": 1}
 
 
-def draw_picture(picture: Picture, width: int, height: int) -> Canvas:
-    """The picture with its overlays and scale bar, as large as fits."""
-    width = max(1, min(width, round(height / picture.aspect)))
-    height = max(1, min(height, round(width * picture.aspect)))
-    canvas = Canvas(width, height, paint(picture, (width, height)))
+def draw_picture(picture: Picture, ax: Axes) -> None:
+    """Draw the array, its overlays and its scale bar, and set the axes' limits."""
+    ax.set_xlim(*picture.view[:, 0])
+    ax.set_ylim(*picture.view[::-1, 1])
+    ax.set_aspect(picture.aspect * abs(np.divide(*np.ptp(picture.view, axis=0))))
+    ax.add_image(QuickImage(ax, picture))
+    layers = picture.layers + ([] if picture.mm_per_xy is None else _scale_bar(picture))
+    strokes = [(x, path) for x in layers if x.kind == "lines" for path in x.data]
+    if strokes:
+        paths, widths = [path for _, path in strokes], np.array([x.size for x, _ in strokes])
+        colours = [x.colour for x, _ in strokes]
+        # A dark edge first, without which thin lines vanish on bright tissue.
+        for colour, width in [(["#00000060"], widths + 1), (colours, widths)]:
+            ax.add_collection(LineCollection(paths, colors=colour, lw=0.75 * width), autolim=False)
+    for layer in layers:
+        if layer.kind == "dots":
+            ax.plot(*layer.data.T, "o", ms=0.75 * layer.size, mew=0, color=layer.colour)
+        elif layer.kind in ("note", "scale"):
+            (point, text), side = layer.data, "center" if layer.kind == "note" else "left"
+            look: Any = {"color": layer.colour, "bbox": _BACKING, **PLAIN}
+            place: Any = {"textcoords": "offset points", "ha": side, "va": "bottom"}
+            ax.annotate(text, point, (0, 3), in_layout=False, **look, **place)
+    for colour_bar in ax.child_axes:
+        colour_bar.set_xlim(*picture.limits)
+
+
+def _scale_bar(picture: Picture) -> list[Layer]:
     span = picture.view[1] - picture.view[0]
-    layers = [shadow for layer in picture.layers for shadow in layer.shadow()] + picture.layers
-    canvas.layers(layers, lambda xy: (xy - picture.view[0]) / span * canvas.size, "black")
-    if picture.mm_per_xy is not None:
-        width_mm = span[0] * picture.mm_per_xy[0]
-        length = scale_bar_mm(width_mm)
-        end, label = float(9 + length / width_mm * width), f"{length:g} mm"
-        right = max(end, 9 + text_width(label, 11)) + 4
-        foot = np.array([0, height])
-        canvas.area(foot + np.array([[5, -27], [right, -27], [right, -5], [5, -5]]), "black", 0.55)
-        canvas.line(foot + np.array([[9, -10], [end, -10]]), "white", 3)
-        canvas.text((9, height - 13), label, "white", size=11, align=(0, 1))
-    return canvas
+    length = scale_bar_mm(span[0] * picture.units[0])
+    start = picture.view[0] + span * (0.04, 0.97)
+    bar = [start, start + (length / picture.units[0], 0)]
+    return [
+        Layer("lines", [bar], "white", size=3),
+        Layer("scale", (start, f"{length:g} mm"), "white"),
+    ]
 
 
-def paint(picture: Picture, size: tuple[int, int]) -> Image.Image:
-    """The array and its tints, coloured only after they have shrunk to the size of the screen."""
-    low, high = picture.limits
-    if picture.array.ndim == 3:
-        planes = [_sample(plane, picture, size, low) for plane in np.moveaxis(picture.array, 2, 0)]
-        full = 255 if picture.array.dtype == np.uint8 else 1
-        image = Image.fromarray(_levels(np.dstack(planes) / full))
-    else:
-        nothing = 0 if low == -high else low
-        shares = (_sample(picture.array, picture, size, nothing) - low) / (high - low or 1)
-        image = _coloured(shares, picture.cmap)
-    for layer in picture.layers:
-        if layer.kind == "tint":
-            cover = _levels(_sample(layer.data, picture, size, 0) * layer.size)
-            image.paste(layer.colour, mask=Image.fromarray(cover))
-    return image
+class QuickImage(AxesImage):
+    """An image that is coloured only after it has shrunk to the size at which it is drawn.
+
+    `imshow` takes seconds over a full-size mammogram. This takes milliseconds, at any resolution.
+    """
+
+    def __init__(self, ax: Axes, picture: Picture) -> None:
+        (left, top), (right, bottom) = picture.extent
+        super().__init__(ax, cmap=picture.cmap, extent=(left, right, bottom, top), in_layout=False)
+        self.picture = picture
+        self.set_data([[0]])  # a stand-in, since Matplotlib would copy the whole array
+        self.set_clim(*picture.limits)
+
+    def make_image(self, renderer: Any, magnification: float = 1, unsampled: bool = False) -> Any:
+        """The pixels that fill the axes, bottom row first, and where they go."""
+        picture, box, (low, high) = self.picture, self.axes.bbox, self.get_clim()
+        size = np.maximum(np.rint(box.size * magnification), 1).astype(int)
+        view = np.column_stack([self.axes.get_xlim(), self.axes.get_ylim()])
+        window = (view - picture.extent[0]) / (picture.extent[1] - picture.extent[0])
+        if picture.array.ndim == 3:
+            planes = [_sample(x, window, size, 0) for x in np.moveaxis(picture.array, 2, 0)]
+            full = 255 if picture.array.dtype == np.uint8 else 1
+            image = _as_bytes(np.dstack(planes) / full)
+        else:
+            values = _sample(picture.array, window, size, 0 if low == -high else low)
+            image = _as_bytes((values - low) / (high - low or 1))
+            image.putpalette(self.cmap(np.linspace(0, 1, 256), bytes=True).tobytes(), "RGBA")
+        image = image.convert("RGBA")
+        for layer in picture.layers:
+            if layer.kind == "tint":
+                cover = _sample(layer.data, window, size, 0) * layer.size
+                image.paste(layer.colour, mask=_as_bytes(cover))
+        return np.array(image), box.x0, box.y0, IdentityTransform()
 
 
-def _sample(array: np.ndarray, picture: Picture, size: tuple[int, int], fill: float) -> np.ndarray:
-    """The part of an array that is in view, at `size`; `fill` where there is none, or NaN."""
+def _sample(array: np.ndarray, window: np.ndarray, size: np.ndarray, fill: float) -> np.ndarray:
+    """The part of an array between two corners, given as shares of its width and height.
+
+    The result is `size` pixels across and down. It holds `fill` outside the array and for NaN.
+    """
     shape = np.array(array.shape[::-1])
-    view = (picture.view - picture.extent[0]) / (picture.extent[1] - picture.extent[0]) * shape
+    view = np.sort(window, axis=0) * shape
     zoom = size / (view[1] - view[0])
     seen = np.clip(view, 0, shape)
     (x0, y0), (x1, y1) = np.rint((seen - view[0]) * zoom).astype(int)
@@ -64,32 +103,13 @@ def _sample(array: np.ndarray, picture: Picture, size: tuple[int, int], fill: fl
         stride = 1 if array.dtype == bool else max(1, int(0.5 / zoom.max()))
         part = array[start[1] : stop[1] : stride, start[0] : stop[0] : stride].astype(np.float32)
         if not np.isfinite(part).all():
-            part = np.nan_to_num(part, nan=fill, posinf=picture.limits[1], neginf=fill)
+            part = np.nan_to_num(part, nan=fill, posinf=1e30, neginf=fill)
         how = Image.Resampling.NEAREST if zoom.min() >= 3 else Image.Resampling.BILINEAR
         box = tuple(((seen - start) / stride).ravel())
         screen[y0:y1, x0:x1] = Image.fromarray(part).resize((x1 - x0, y1 - y0), how, box)
-    return screen
+    across, down = np.where(window[1] < window[0], -1, 1)
+    return screen[::down, ::across]
 
 
-def _levels(shares: np.ndarray) -> np.ndarray:
-    return np.clip(shares * 256, 0, 255).astype(np.uint8)
-
-
-def _coloured(shares: np.ndarray, cmap: str) -> Image.Image:
-    image = Image.fromarray(_levels(shares))
-    image.putpalette(_palette(cmap))
-    return image.convert("RGB")
-
-
-@cache
-def _palette(cmap: str) -> bytes:
-    return mpl.colormaps[cmap](np.linspace(0, 1, 256), bytes=True)[:, :3].tobytes()
-
-
-def draw_colour_bar(picture: Picture, width: int) -> Canvas:
-    canvas = Canvas(width, COLOUR_BAR)
-    canvas.paste(Canvas(width, 7, _coloured(np.linspace(0, 1, 256)[None], picture.cmap)), 0, 3)
-    for side, value in enumerate(picture.limits):
-        text = f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
-        canvas.text((side * width, 11), text, size=11, align=(side, 0))
-    return canvas
+def _as_bytes(shares: np.ndarray) -> Image.Image:
+    return Image.fromarray(np.clip(shares * 256, 0, 255).astype(np.uint8))

@@ -2,18 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from contourpy import contour_generator
 from numpy.typing import ArrayLike
 
+from cadlib.breast import prepare
 from cadlib.detection import CombinedDetection, Detection, Mark
 from cadlib.frame import Frame
-from cadlib.mammogram import Lesion, Mammogram, circle_outline
-from cadlib.viz.style import hex_colour
+from cadlib.mammogram import InputError, Lesion, Mammogram, circle_outline
+from cadlib.viz.style import SWATCH, hex_colour
 
 _WIDTHS = {"mark": 2, "candidate": 1.5, "white": 1, "grey": 1}
+_LOOKS = {"lines": {}, "dots": {"marker": "o", "ls": ""}, "tint": SWATCH}
+_BREASTS: WeakKeyDictionary[Mammogram, np.ndarray] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -26,27 +31,43 @@ class Layer:
     label: str = ""
     size: float = 1.5
 
-    def shadow(self) -> list["Layer"]:
-        """A dark edge for thin lines, without which they vanish on bright tissue."""
-        return [Layer("lines", self.data, "#00000060", "", self.size + 1)] * (self.kind == "lines")
-
 
 class Picture:
     """An image and its overlays. Each method adds one and returns the picture, so calls chain.
 
     Nothing is drawn until it is given to `show`, `panels` or `live`, or ends a notebook cell.
-    Overlays are placed in (x, y) pixels of the array or film.
+    Overlays are placed in (x, y) pixels of the array or mammogram. An overlay with a `label`
+    appears in the legend. A `colour` is a name from `COLOURS`, or any that Matplotlib knows.
 
     Parameters
     ----------
-    source : an array (2-D, or RGB), a `Mammogram`, a `Breast` or a `Detection`. A film comes with
-        its truth and a detection with its marks too, unless `bare`.
-    pixel_mm : an array's pixel size, one number or (height, width). It brings a scale bar.
-    frame : the part of the film that an array covers, so that `truth` and `marks` land on it.
-    step : for a detection, the step to show in place of the film, turned to lie as the film does.
-        Give its name, `(name, index)` for one image of a stack, or any array on its frame.
-    cmap : a Matplotlib colour map, or "signed" for blue and red about zero.
-    limits : the values at the ends of the colour map; by default the film's window, or the range.
+    source : ndarray (rows, columns) or (rows, columns, 3), Mammogram, Breast or Detection
+        A mammogram comes with its ground truth, and a detection with its marks too.
+    title : str
+        Plain text.
+    pixel_mm : float or (float, float), optional
+        An array's pixel size in mm, one number or (height, width). It brings a scale bar.
+    frame : Frame, optional
+        The part of the mammogram that an array covers, so that `truth` and `marks` land on it.
+    step : str, (str, int) or ndarray, optional
+        For a detection, the step to show, turned to lie as the mammogram does. Give its name,
+        `(name, index)` for one image of a stack, or any array on the detection's frame.
+    cmap : str
+        A Matplotlib colour map, or "signed" for blue and red about zero.
+    limits : (float, float), optional
+        The values at the ends of the colour map. By default, the file's display window, or else
+        the least and greatest value.
+    colour_bar : bool or str
+        Whether to draw a colour bar, or the label of one.
+    bare : bool
+        Leave out the ground truth and the marks.
+    crop : bool or Mammogram
+        Whether to show only the breast of a mammogram or detection, with every lesion and mark.
+        For an array with a `frame`, give the mammogram that it came from.
+    extent : (left, right, bottom, top), optional
+        An array's edges in units of your own, as in `imshow`. Overlays are then in those units.
+    xlabel, ylabel : str
+        With either of them, the picture has axes with ticks.
     """
 
     def __init__(
@@ -59,40 +80,59 @@ class Picture:
         step: str | tuple[str, int] | np.ndarray | None = None,
         cmap: str = "gray",
         limits: tuple[float, float] | None = None,
-        colour_bar: bool = False,
+        colour_bar: bool | str = False,
         bare: bool = False,
+        crop: bool | Mammogram = True,
+        extent: tuple[float, float, float, float] | None = None,
+        xlabel: str = "",
+        ylabel: str = "",
     ) -> None:
         limits = None if limits is None else (limits[0], limits[1])  # it may be an array
         found = source if isinstance(source, Detection | CombinedDetection) else None
-        film = found.image if found else source if isinstance(source, Mammogram) else None
-        if film:
-            source, pixel_mm = film.pixels, film.pixel_size_mm
-            limits = limits or (film.window if step is None else None)
+        image = found.image if found else source if isinstance(source, Mammogram) else None
+        if image:
+            source, pixel_mm = image.pixels, image.pixel_size_mm
+            limits = limits or (image.window if step is None else None)
         elif hasattr(source, "pixels"):
             source, pixel_mm, frame = source.pixels, source.pixel_mm, source.frame
-        covers = None
         if step is not None:
             if not isinstance(found, Detection):
                 raise ValueError("step= needs one detector's Detection, such as found.parts[0]")
             source = found.steps[step] if isinstance(step, str) else step
             source = found.steps[step[0]][step[1]] if isinstance(step, tuple) else source
-            source, covers = (source[:, ::-1] if found.frame.mirrored else source), found.frame
+            source = found.frame.as_in_file(source)
 
         self.array = np.asarray(source)
         if not self.array.size or self.array.ndim < 2 or self.array.shape[2:] not in [(), (3,)]:
             raise ValueError(f"a picture needs a 2-D or RGB array, got shape {self.array.shape}")
-        rows, columns = self.array.shape[:2]
-        covers = covers or Frame(0, 0, columns, rows, (rows, columns))
-        corner = np.array([covers.left, covers.top]) - 0.5
-        #: Where the array lies and what is shown of it, as rows (left, top) and (right, bottom).
-        self.extent = self.view = np.array([corner, corner + (covers.width, covers.height)])
+        #: Where the array lies, as the rows (left, top) and (right, bottom).
+        self.extent = np.array([(0, 0), self.array.shape[1::-1]]) - 0.5
+        if extent is not None:
+            if pixel_mm is not None or frame is not None:
+                raise ValueError("extent= is for a plain array, with no pixel size and no frame")
+            self.extent = np.array(extent, float)[[[0, 3], [1, 2]]]
+        elif found and step is not None:
+            self.extent = _corners(found.frame)
         self.mm_per_xy = None if pixel_mm is None else np.broadcast_to(pixel_mm, 2)[::-1]
-        self.title, self.frame, self.colour_bar = title, frame, colour_bar
+        self.title, self.labels = title, (xlabel, ylabel)
+        self.frame, self.colour_bar = frame, colour_bar
         self.cmap = "RdBu_r" if cmap == "signed" else cmap
         self.limits = limits or value_range(self.array, symmetric=cmap == "signed")
         self.layers: list[Layer] = []
-        if film and not bare:
-            self.truth(film).marks(found.marks if found else [])
+        self._crop_to = crop if isinstance(crop, Mammogram) else image if crop else None
+        self._mark_centres: list[tuple[float, float]] = []
+        if image and not bare:
+            self.truth(image).marks(found.marks if found else [])
+
+    @cached_property
+    def view(self) -> np.ndarray:
+        """What is shown, as the rows (left, top) and (right, bottom). It can be set."""
+        if self._crop_to is None:
+            return self.extent
+        outlines = [x.outline for x in self._crop_to.lesions if x.outline is not None]
+        points = np.vstack([_breast_corners(self._crop_to), *outlines, *self._mark_centres])
+        points = self.from_file(points)
+        return np.array([points.min(axis=0), points.max(axis=0)])
 
     @property
     def units(self) -> np.ndarray:
@@ -101,9 +141,16 @@ class Picture:
 
     @property
     def aspect(self) -> float:
-        """Height over width of what is shown."""
-        width, height = (self.view[1] - self.view[0]) * self.units
-        return height / width
+        """Height over width of what is shown. Pixels of unknown size are square."""
+        size = np.ptp(self.view, axis=0) * self.units
+        if self.mm_per_xy is None:
+            size *= self.array.shape[1::-1] / np.ptp(self.extent, axis=0)
+        return size[1] / size[0]
+
+    @property
+    def key(self) -> dict[str, dict[str, Any]]:
+        """By label, how each overlay looks in the legend."""
+        return {x.label: {"color": x.colour, **_LOOKS[x.kind]} for x in self.layers if x.label}
 
     def in_view(self) -> np.ndarray:
         """The part of the array that is shown."""
@@ -120,6 +167,7 @@ class Picture:
     def zoom(self, centre: ArrayLike, width: float, height: float | None = None) -> Self:
         """Show only a window about (x, y), sized in mm (in pixels, if their size is not known)."""
         half = np.array([width, height or width]) / self.units / 2
+        half *= np.sign(self.extent[1] - self.extent[0])
         self.view = np.asarray(centre, float) + np.array([-half, half])
         return self
 
@@ -141,7 +189,7 @@ class Picture:
         return self.outline([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], colour, label)
 
     def inset(self, other: "Picture") -> Self:
-        """A white box round what a closer picture of the same film shows."""
+        """A white box round what a closer picture of the same image shows."""
         (left, top), (right, bottom) = other.view
         return self.box(left, top, right, bottom, "white")
 
@@ -177,9 +225,12 @@ class Picture:
         return self._add("note", (np.asarray(point, float), text), colour, "", 0)
 
     def truth(
-        self, lesions: Mammogram | Iterable[Lesion], colour: str = "truth", label: str = "truth"
+        self,
+        lesions: Mammogram | Iterable[Lesion],
+        colour: str = "truth",
+        label: str = "ground truth",
     ) -> Self:
-        """The outlines of a film's lesions."""
+        """The ground truth: the outlines of a mammogram's lesions."""
         for lesion in lesions.lesions if isinstance(lesions, Mammogram) else lesions:
             if lesion.outline is not None and len(lesion.outline) > 2:
                 self.outline(self.from_file(lesion.outline), colour, label)
@@ -192,6 +243,7 @@ class Picture:
     ) -> Self:
         """A detector's marks or candidates: each one's outline or else its circle, and score."""
         for mark in marks:
+            self._mark_centres.append((mark.x, mark.y))
             usual = ("mark", "mark") if mark.kind == "mass" else ("purple", "cluster mark")
             style = (colour or usual[0], label or usual[1])
             if mark.outline is not None and len(mark.outline) > 2:
@@ -205,18 +257,18 @@ class Picture:
         return self
 
     def from_file(self, points: ArrayLike) -> np.ndarray:
-        """The film's (x, y) as this picture's (x, y)."""
+        """The mammogram's (x, y) as this picture's (x, y)."""
         if self.frame is None:
             return np.asarray(points, float)
         scale = np.divide(self.array.shape[1::-1], self.frame.shape[::-1])
         return (self.frame.from_file(points) + 0.5) * scale - 0.5
 
     def _add(self, kind: str, data: Any, colour: str, label: str, size: float) -> Self:
-        self.layers.append(Layer(kind, data, hex_colour(colour), label, size))
+        self.layers.append(Layer(kind, data, hex_colour(colour), str(label), size))
         return self
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        from cadlib.viz.raster import bundle
+        from cadlib.viz.screen import bundle
 
         return bundle([self], "<Picture>")
 
@@ -231,6 +283,20 @@ def value_range(array: np.ndarray, symmetric: bool = False) -> tuple[float, floa
         high = max(-low, high) or 1.0
         return -high, high
     return (low, high) if high > low else (min(low, 0.0), high if high > 0 else 1.0)
+
+
+def _breast_corners(image: Mammogram) -> np.ndarray:
+    """The box round the breast, or round the whole image if none is found. Found once each."""
+    if image not in _BREASTS:
+        try:
+            _BREASTS[image] = _corners(prepare(image, pixel_mm=1).frame)
+        except InputError:
+            _BREASTS[image] = _corners(Frame.whole(image.pixels))
+    return _BREASTS[image]
+
+
+def _corners(frame: Frame) -> np.ndarray:
+    return np.sort(frame.to_file(np.array([(0, 0), frame.shape[::-1]]) - 0.5), axis=0)
 
 
 def _closed(polygon: ArrayLike) -> np.ndarray:

@@ -1,20 +1,35 @@
-"""A light description of a chart, for widgets. Still figures use Matplotlib itself."""
+"""A chart as a list of Matplotlib calls, which a widget can repeat on the same axes."""
 
-from collections.abc import Sequence
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cadlib.viz.picture import Layer, Picture
-from cadlib.viz.style import CYCLE, hex_colour
+from cadlib.viz.picture import value_range
+from cadlib.viz.style import CYCLE, PLAIN, SWATCH, hex_colour
 
 
 class Plot:
     """A chart. Each method adds a series and returns the plot, so calls chain.
 
-    Fix `xlim` and `ylim` in a widget, so that the data move and the axes stay still.
-    With `equal`, a unit is as long on both axes. Text is plain: write σ, not TeX.
+    `live` also accepts a plain Matplotlib figure. A `Plot` is several times quicker there, because
+    its axes are drawn once and only its data are drawn again.
+
+    A series with a `label` appears in the legend. A `colour` is a name from `COLOURS` or any that
+    Matplotlib knows; by default each series takes the next one.
+
+    Parameters
+    ----------
+    title, xlabel, ylabel : str
+        Plain text: write σ, not TeX.
+    xlim, ylim : (float, float), optional
+        The ends of the axes. Fix them in a widget, so that the data move and the axes stay still.
+    xlog, ylog : bool
+        Whether each axis is logarithmic.
+    equal : bool
+        Whether a unit is as long on both axes.
     """
 
     def __init__(
@@ -30,11 +45,12 @@ class Plot:
         equal: bool = False,
     ) -> None:
         self.title, self.labels = title, (xlabel, ylabel)
-        self.limits = [None if ends is None else (ends[0], ends[1]) for ends in (xlim, ylim)]
-        self.logs, self.equal = (xlog, ylog), equal
-        self.names: list[Sequence[str]] = [(), ()]
-        self.layers: list[Layer] = []
-        self.background: Picture | None = None
+        self.limits, self.logs, self.equal = (xlim, ylim), (xlog, ylog), equal
+        #: The names of the bars along x and along y, if they have any.
+        self.names: list[list[str]] = [[], []]
+        #: By label, how each series looks in the legend.
+        self.key: dict[str, dict[str, Any]] = {}
+        self._calls: list[methodcaller] = []
         self._series = 0
 
     def line(
@@ -48,24 +64,23 @@ class Plot:
         steps: bool = False,
         width: float = 2,
     ) -> Self:
-        """A curve. With `steps`, each y holds until the next x, as in a FROC curve."""
-        path = _points(x, y)
-        if steps:
-            path = _points(path[:, 0].repeat(2)[1:], path[:, 1].repeat(2)[:-1])
-        return self._add("dashes" if dashed else "lines", [path], colour, label, width)
+        """Add a curve. With `steps`, each y holds until the next x, as in a FROC curve."""
+        look = self._look(label, colour, ls="--" if dashed else "-", lw=0.8 * width)
+        return self._add("plot", *_xy(x, y), ds="steps-post" if steps else "default", **look)
 
     def scatter(
         self, x: ArrayLike, y: ArrayLike, label: str = "", colour: str = "", *, size: float = 5
     ) -> Self:
-        """Dots, `size` pixels across."""
-        return self._add("dots", _points(x, y), colour, label, size)
+        """Add dots, `size` screen pixels across. A cloud of them is see-through."""
+        look = self._look(label, colour, ls="", marker="o", mew=0)
+        alpha = 1 if np.size(x) < 100 else 0.65
+        return self._add("plot", *_xy(x, y), ms=0.8 * size, alpha=alpha, **look)
 
     def band(
         self, x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str = "", colour: str = "grey"
     ) -> Self:
-        """A pale area between two curves."""
-        polygon = np.concatenate([_points(x, low), _points(x, high)[::-1]])
-        return self._add("areas", [polygon], colour, label, 0.25)
+        """Add a pale area between the curves `low` and `high`."""
+        return self._add("fill_between", x, low, high, **self._fill(label, colour, 0.25))
 
     def bars(
         self,
@@ -77,16 +92,12 @@ class Plot:
         width: float = 0.8,
         horizontal: bool = False,
     ) -> Self:
-        """Bars at positions or under names. Long names read best when `horizontal`."""
+        """Add bars at the positions or the names `x`. Long names read best when `horizontal`."""
         x = np.asarray(x)
         if x.dtype.kind in "OUT":
-            self.names[horizontal], x = list(x), np.arange(len(x))
-        boxes = [
-            _points(at + width / 2 * np.array([-1, -1, 1, 1]), [0, height, height, 0])
-            for at, height in zip(x, np.asarray(heights), strict=True)
-        ]
-        boxes = [box[:, ::-1] for box in boxes] if horizontal else boxes
-        return self._add("areas", boxes, colour, label, 1)
+            self.names[horizontal], x = list(map(str, x)), np.arange(len(x))
+        method = "barh" if horizontal else "bar"
+        return self._add(method, *_xy(x, heights), width, **self._fill(label, colour, 1))
 
     def histogram(
         self,
@@ -97,43 +108,73 @@ class Plot:
         *,
         density: bool = False,
     ) -> Self:
-        """A see-through histogram; `bins` is a count or the edges."""
+        """Add a see-through histogram. `bins` and `density` are those of `numpy.histogram`."""
         counts, edges = np.histogram(values, bins, density=density)
-        polygon = _points(edges.repeat(2), np.pad(counts.repeat(2), 1))
-        return self._add("areas", [polygon], colour, label, 0.55)
+        fill = self._fill(label, colour, 0.55)
+        return self._add("fill_between", edges, np.append(counts, 0), step="post", **fill)
 
     def vline(self, x: float, label: str = "", colour: str = "grey") -> Self:
-        """A dashed line from the bottom to the top."""
-        return self.line([x, x], [-np.inf, np.inf], label, colour, dashed=True, width=1.5)
+        """Add a dashed line from the bottom to the top."""
+        return self._add("axvline", x, **self._look(label, colour, ls="--", lw=1.2))
 
     def hline(self, y: float, label: str = "", colour: str = "grey") -> Self:
-        """A dashed line from side to side."""
-        return self.line([-np.inf, np.inf], [y, y], label, colour, dashed=True, width=1.5)
+        """Add a dashed line from side to side."""
+        return self._add("axhline", y, **self._look(label, colour, ls="--", lw=1.2))
 
     def note(self, point: ArrayLike, text: str, colour: str = "black") -> Self:
-        """Words just above (x, y)."""
-        return self._add("note", (np.asarray(point, float), text), colour, "", 0)
+        """Add words just above the point (x, y)."""
+        place = {"textcoords": "offset points", "ha": "center", "color": hex_colour(colour)}
+        return self._add("annotate", text, point, (0, 4), **place, **PLAIN)
 
     def field(
         self, values: np.ndarray, cmap: str = "signed", limits: tuple[float, float] | None = None
     ) -> Self:
-        """A pale image that fills `xlim` and `ylim`, row 0 at the bottom: a decision surface."""
-        if None in self.limits:
-            raise ValueError("give the Plot an xlim and a ylim for its field to fill")
-        self.background = Picture(values[::-1], cmap=cmap, limits=limits)
-        return self
+        """Add a pale image that fills `xlim` and `ylim`, such as a decision surface.
 
-    def _add(self, kind: str, data: Any, colour: str, label: str, size: float) -> Self:
-        if not colour:
-            colour, self._series = CYCLE[self._series % len(CYCLE)], self._series + 1
-        self.layers.append(Layer(kind, data, hex_colour(colour), label, size))
+        Row 0 of `values` is at the bottom. `cmap` and `limits` are those of `Picture`.
+        """
+        if self.limits[0] is None or self.limits[1] is None:
+            raise ValueError("give the Plot an xlim and a ylim for its field to fill")
+        low, high = value_range(values, cmap == "signed") if limits is None else limits
+        colours = {"cmap": cmap.replace("signed", "RdBu_r"), "vmin": low, "vmax": high}
+        place = {"extent": (*self.limits[0], *self.limits[1]), "origin": "lower"}
+        return self._add("imshow", values, alpha=0.45, interpolation="bilinear", **colours, **place)
+
+    def draw(self, ax: Axes) -> None:
+        """Draw the series on empty Matplotlib axes, and set the axes' limits."""
+        ax.relim()
+        ax.set_autoscale_on(True)
+        for call in self._calls:
+            call(ax)
+        ax.autoscale_view()
+        ax.set_aspect("equal" if self.equal else "auto")
+        ax.set_ylim(sorted(ax.get_ylim(), reverse=bool(self.names[1])))  # a list reads downward
+        for set_limits, ends in zip((ax.set_xlim, ax.set_ylim), self.limits, strict=True):
+            if ends is not None and ends[0] != ends[1]:
+                set_limits(*ends)
+
+    def _look(self, label: str, colour: str, **look: Any) -> dict[str, Any]:
+        look["color"] = hex_colour(colour or CYCLE[self._series % len(CYCLE)])
+        self._series += not colour
+        if label:
+            self.key[str(label)] = look
+        return look
+
+    def _fill(self, label: str, colour: str, alpha: float) -> dict[str, Any]:
+        colour = self._look(label, colour, alpha=alpha, **SWATCH)["color"]
+        return {"color": colour, "alpha": alpha, "lw": 0}
+
+    def _add(self, method: str, *args: Any, **options: Any) -> Self:
+        self._calls.append(methodcaller(method, *args, **options))
         return self
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        from cadlib.viz.raster import bundle
+        from cadlib.viz.screen import bundle
 
         return bundle([self], "<Plot>")
 
 
-def _points(x: ArrayLike, y: ArrayLike) -> np.ndarray:
-    return np.column_stack(np.broadcast_arrays(np.ravel(x), np.ravel(y))).astype(float)
+def _xy(x: ArrayLike, y: ArrayLike) -> np.ndarray:
+    """Equally long copies of both, with a gap in place of each infinity."""
+    xy = np.array(np.broadcast_arrays(np.ravel(x), np.ravel(y)), float)
+    return np.where(np.isfinite(xy), xy, np.nan)

@@ -1,18 +1,20 @@
-"""How films, detections and reports show themselves in a notebook."""
+"""How mammograms, detections and reports show themselves in a notebook."""
 
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from PIL import Image
 
 from cadlib.detection import CombinedDetection, Detection
 from cadlib.mammogram import Mammogram
-from cadlib.viz.curves import froc
+from cadlib.viz.curves import froc_png
 from cadlib.viz.figures import case_pictures
+from cadlib.viz.layout import Panel
 from cadlib.viz.picture import Picture
 from cadlib.viz.plot import Plot
-from cadlib.viz.raster import Panel, bundle
+from cadlib.viz.screen import bundle, with_words
 from cadlib.viz.step_images import film_bounds, step_picture, step_stack, tested_image, with_level
-from cadlib.viz.style import NotebookFigure, figure_bundle
 
 if TYPE_CHECKING:
     from cadlib.explain.losses import Funnel
@@ -20,7 +22,18 @@ if TYPE_CHECKING:
 
 
 def self_portrait(subject: Any) -> dict[str, Any]:
-    """The MIME bundle of a `Mammogram`, detection, explanation, funnel or report."""
+    """Draw an object as a notebook shows it. This is the objects' display hook.
+
+    Parameters
+    ----------
+    subject : Mammogram, Detection, Explanation, Funnel or Report
+        What to draw.
+
+    Returns
+    -------
+    dict
+        By MIME type, an image and a text that is the same on every run.
+    """
     if isinstance(subject, Mammogram):
         rows, columns = subject.pixels.shape
         size = " × ".join(f"{mm:.3g}" for mm in subject.pixel_size_mm)
@@ -38,23 +51,20 @@ def self_portrait(subject: Any) -> dict[str, Any]:
         return bundle(explanation_panels(subject), repr(subject), repr(subject), height=330)
     if not hasattr(subject, "curve"):
         return bundle([funnel_plot(subject)], repr(subject), height=150 + 34 * len(subject.table))
-    figure = NotebookFigure(figsize=(8, 4.6), layout="constrained")
-    froc(subject, ax=figure.subplots()).set_title(
-        repr(subject), loc="left", fontsize=9, parse_math=False
-    )
-    return figure_bundle(figure) | {"text/plain": repr(subject)}
+    curve = with_words(Image.open(BytesIO(froc_png(subject))), repr(subject))
+    return {"image/png": curve._repr_png_(), "text/plain": repr(subject)}
 
 
 def explanation_panels(why: "Explanation") -> list[Panel]:
-    """The film, the lesion close up, and the step that lost it or the reasons for its score."""
+    """The mammogram, the lesion close up, and the step that lost it or reasons for its score."""
     found = why.found
     near = _close_up(Picture(found, "close up", bare=True), why)
     if found.spots is not None:
-        near.points(found.spots, "green", "spot", size=3)
+        near.points(found.spots, "green", "calcification candidate", size=3)
     rest = found.candidates[len(found.marks) :]
     near.marks(rest, "candidate", "candidate", scores=False).marks(found.marks)
     near.marks([mark for mark in rest if mark is why.candidate], "candidate", "candidate")
-    whole = Picture(found.image, "film").marks(found.marks, scores=False)
+    whole = Picture(found.image, "mammogram").marks(found.marks, scores=False)
     whole.view = film_bounds(found)
     panels: list[Panel] = [whole.inset(near), near]
     if why.candidate is None:

@@ -11,7 +11,7 @@ import numpy as np
 from cadlib.detection import Detection
 from cadlib.detector import Detector
 from cadlib.methods import get_detector
-from cadlib.viz.widgets import make_control
+from cadlib.viz.controls import make_control
 
 
 class Settings:

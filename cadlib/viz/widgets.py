@@ -4,16 +4,21 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
-from numbers import Integral, Real
 from time import perf_counter
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import ipywidgets as w
+import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from cadlib.viz import raster
+from cadlib.viz.controls import ends, make_control, setting
 from cadlib.viz.films import FilmPicker
+from cadlib.viz.layout import WIDTH, Panel
+from cadlib.viz.screen import Screen, encode, with_words
 from cadlib.viz.style import COLOURS
 
 _ALIVE: WeakKeyDictionary["Live", None] = WeakKeyDictionary()  # as an ordered set
@@ -24,16 +29,21 @@ class Live:
 
     Attributes
     ----------
-    controls : the ipywidgets by name. Setting one's `value` redraws, and raises if `draw` does.
-    panels, caption : what `draw` last described.
-    image : the widget that shows it; `image.value` is the JPEG.
+    controls : dict of ipywidgets.Widget
+        By name. Setting one's `value` draws again, and raises if `draw` does.
+    panels : list of Picture, Plot or Figure
+        What `draw` last returned, without its strings.
+    caption : str
+        Those strings.
+    image : ipywidgets.Image
+        The widget that shows the panels. Its `value` is the JPEG.
     """
 
     def __init__(
         self, draw: Callable[..., Any], controls: Mapping[str, w.Widget], **layout: Any
     ) -> None:
         self.name = getattr(draw, "__name__", "draw")
-        self.controls, self._draw, self._layout = dict(controls), draw, layout
+        self.controls, self._draw, self._screen = dict(controls), draw, Screen(**layout)
         self.image = w.Image(
             format="jpeg", layout={"max_width": "100%", "align_self": "flex-start"}
         )
@@ -51,13 +61,18 @@ class Live:
             name: control.film if isinstance(control, FilmPicker) else control.value
             for name, control in self.controls.items()
         }
-        parts = list(_flat(self._draw(**values)))
-        self.panels = [part for part in parts if not isinstance(part, str)]
+        open_before = set(plt.get_fignums())
+        try:
+            parts = list(_flat(self._draw(**values)))
+        finally:
+            for number in set(plt.get_fignums()) - open_before:
+                plt.close(number)  # or each move would leave a figure behind
+        self.panels = list(dict.fromkeys(part for part in parts if not isinstance(part, str)))
         if not self.panels:
-            raise TypeError(f"{self.name} must return at least one viz.Picture or viz.Plot")
+            raise TypeError(f"{self.name} must return a figure, viz.Picture or viz.Plot")
         self.caption = "\n".join(part for part in parts if isinstance(part, str))
-        self._sheet = raster.render(self.panels, **self._layout)
-        self.image.value = raster.encode(self._sheet.image, quality=90)
+        self._frame = self._screen.render(raster.without_rows(self.panels))
+        self.image.value = encode(self._frame, quality=90)
         self._words.value = paragraph(self.caption)
 
     def set(self, **values: Any) -> None:
@@ -71,7 +86,7 @@ class Live:
         moves = []
         for name in list(self.controls):
             control = self.controls[name]
-            for value in [*_ends(control), control.value]:
+            for value in [*ends(control), control.value]:
                 if value != control.value:
                     before, start = self.image.value, clock()
                     control.value = value
@@ -106,13 +121,13 @@ class Live:
         return w.VBox([flow(self.controls.values()), self._error, self.image, self._words])
 
     def _still_words(self) -> str:
-        settings = ", ".join(_setting(control) for control in self.controls.values())
+        settings = ", ".join(setting(control) for control in self.controls.values())
         return f"{self.caption}\n▸ Run this cell to move the controls: {settings}.".strip()
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         """One output with the widget, and a still for readers who have no kernel."""
         return self.widget._repr_mimebundle_() | {
-            "image/jpeg": raster.encode(raster.with_words(self._sheet, self._still_words())),
+            "image/jpeg": encode(with_words(self._frame, self._still_words())),
             "text/plain": f"<interactive figure: {self.name}>",
         }
 
@@ -120,15 +135,26 @@ class Live:
 def live(
     draw: Callable[..., Any], *, columns: int | None = None, height: int = 380, **controls: Any
 ) -> Live:
-    """An interactive figure. End a cell with it.
+    """Make an interactive figure. End a notebook cell with it.
 
     Parameters
     ----------
-    draw : takes the controls' values by name, and returns `Picture`s and `Plot`s (one, or a list),
-        with any strings as the caption. Its default arguments are the controls' first values.
-    columns, height : panels per row, and the greatest height of a row in screen pixels.
-    **controls : `(low, high)` or `(low, high, step)` for a slider, a list of choices, a dict of
-        choices by label, True or False for a tick box, `film_picker()`, or any ipywidget.
+    draw : callable
+        It takes the controls' values by name; its default arguments are their first values. It
+        returns a Matplotlib figure or axes, a `Picture` or a `Plot`, or a list of these, with any
+        strings as the caption. Figures that it opens are closed for it.
+    columns : int, optional
+        Pictures and plots in each row.
+    height : int
+        The greatest height of their rows, in screen pixels. A Matplotlib figure keeps its own size.
+    **controls
+        `(low, high)` or `(low, high, step)` for a slider, a list of choices, a dict of choices by
+        label, True or False for a tick box, `film_picker()`, or any ipywidget.
+
+    Returns
+    -------
+    Live
+        Its output also holds a still, so a saved notebook keeps its picture.
 
     Examples
     --------
@@ -150,50 +176,32 @@ def live(
 
 
 def live_widgets() -> list[Live]:
-    """Every interactive figure and explorer in this kernel, oldest first."""
+    """List the interactive figures of this kernel.
+
+    Returns
+    -------
+    list of Live
+        Oldest first.
+    """
     return list(_ALIVE)
 
 
 def exercise_widgets(clock: Callable[[], float] = perf_counter) -> pd.DataFrame:
-    """`Live.exercise` for every widget in this kernel: one row for each move of a control."""
+    """Move every control of every widget in this kernel to its ends and back. Errors are raised.
+
+    Parameters
+    ----------
+    clock : callable
+        It gives the time in seconds.
+
+    Returns
+    -------
+    DataFrame
+        One row for each move: `widget`, `control`, `value`, `seconds`, and whether the picture
+        `changed`.
+    """
     moves = [move for figure in live_widgets() for move in figure.exercise(clock)]
     return pd.DataFrame(moves, columns=["widget", "control", "value", "seconds", "changed"])
-
-
-def make_control(name: str, spec: Any, start: Any = None) -> w.Widget:
-    """The ipywidget that a short specification stands for; see `live`."""
-    first = {} if start is None else {"value": start}
-    if isinstance(spec, w.Widget):
-        control = spec
-    elif isinstance(spec, bool):
-        control = w.Checkbox(value=spec, indent=False, layout={"width": "auto"})
-    elif isinstance(spec, tuple) and len(spec) in (2, 3) and _all(spec, Real):
-        low, high = spec[:2]
-        ends = {"min": low, "max": high, "value": low if start is None else start}
-        if _all([*spec, ends["value"]], Integral):
-            control = w.IntSlider(step=spec[2] if spec[2:] else 1, **ends)
-        else:
-            step = spec[2] if spec[2:] else (high - low) / 100
-            decimals = max(len(f"{x:.4f}".rstrip("0").split(".")[1]) for x in (step, ends["value"]))
-            shown = f".{decimals}f" if step >= 1e-4 else ".1e"
-            control = w.FloatSlider(step=step, readout_format=shown, **ends)
-    elif isinstance(spec, Mapping):
-        control = w.Dropdown(options=list(spec.items()), **first)
-    elif isinstance(spec, Iterable) and not isinstance(spec, str):
-        choices = [(str(choice), choice) for choice in spec]
-        numbers = _all([choice for _, choice in choices], Real) and len(choices) > 2
-        control = (w.SelectionSlider if numbers else w.Dropdown)(options=choices, **first)
-    else:
-        raise TypeError(
-            f"control {name!r} must be (low, high[, step]), a list or dict of choices, "
-            f"a bool or a widget, got {spec!r}"
-        )
-    control.description = control.description or name.replace("_", " ")
-    control.style.description_width = "initial"
-    control.layout.margin = "2px 18px 2px 0"
-    if isinstance(control, w.Dropdown):
-        control.layout.width = "max-content"  # the usual width cuts long names short
-    return control
 
 
 def flow(widgets: Iterable[w.Widget]) -> w.Box:
@@ -203,39 +211,18 @@ def flow(widgets: Iterable[w.Widget]) -> w.Box:
 
 def paragraph(text: str, css: str = "") -> str:
     """Plain text as HTML."""
-    style = f"line-height:1.45;max-width:{raster.WIDTH}px;white-space:pre-wrap;{css}"
+    style = f"line-height:1.45;max-width:{WIDTH}px;white-space:pre-wrap;{css}"
     return f'<div style="{style}">{escape(text)}</div>' if text else ""
 
 
-def _all(values: Iterable[Any], kind: type) -> bool:
-    return all(isinstance(value, kind) for value in values)
-
-
 def _flat(described: Any) -> Iterator[Any]:
-    if isinstance(described, raster.Panel | raster.Row | str):
+    if isinstance(described, Panel | Figure | raster.Row | str):
         yield described
-    elif isinstance(described, list | tuple):
+    elif isinstance(described, Axes):
+        yield described.figure.figure
+    elif isinstance(described, list | tuple) or getattr(described, "dtype", None) == "O":
         for part in described:
             yield from _flat(part)
     else:
         kind = type(described).__name__
-        raise TypeError(f"draw must return viz.Picture, viz.Plot or text, got {kind}")
-
-
-def _ends(control: w.Widget) -> list[Any]:
-    if hasattr(control, "options"):
-        values = list(control._options_values)
-        return values if len(values) <= 4 else [values[0], values[-1]]
-    if isinstance(control, w.FloatLogSlider):
-        return [control.base**control.min, control.base**control.max]
-    if isinstance(control.value, tuple):
-        return [(control.min,) * 2, (control.max,) * 2, (control.min, control.max)]
-    if hasattr(control, "min"):
-        return [control.min, control.max]
-    return [not control.value] if isinstance(control.value, bool) else []
-
-
-def _setting(control: w.Widget) -> str:
-    # Not `label`, which a slider leaves blank when it is started on its first choice.
-    value = control._options_labels[control.index] if hasattr(control, "index") else control.value
-    return f"{control.description} = {f'{value:.4g}' if isinstance(value, float) else value}"
+        raise TypeError(f"draw must return its figure, viz.Picture, viz.Plot or text, got {kind}")

@@ -90,7 +90,8 @@ def test_the_probe_reads_through_a_mirrored_frame_at_any_resolution():
 
 def test_a_click_moves_the_probe_to_what_was_under_it(explorer):
     explorer.set(go_to="whole film", readout="probe")
-    picture, corner, size = explorer._sheet.places[0]
+    picture = explorer.panels[0]
+    corner, size = np.reshape(explorer._screen._arrangement[0].boxes[0], (2, 2))
     explorer.click(*corner + ((300, 140) - picture.view[0]) / np.ptp(picture.view, axis=0) * size)
     assert "At x = 300, y = 140" in text_of(explorer.widget) and "0.512" in text_of(explorer.widget)
     explorer.set(readout="candidate")

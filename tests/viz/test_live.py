@@ -1,6 +1,11 @@
+from io import BytesIO
+
 import ipywidgets as w
+import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from blobs import blob_film
+from PIL import Image
 
 import cadlib
 from cadlib import viz
@@ -67,12 +72,50 @@ def test_an_error_is_raised_and_shown_until_it_is_mended():
     assert figure.widget.children[1].value == ""
 
 
+def pixels(figure):
+    return np.asarray(Image.open(BytesIO(figure.image.value)), int)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("returned", [0, 1], ids=["figure", "axes"])
+def test_a_plain_matplotlib_figure_is_shown_once_and_closed(layout, returned):
+    def bar(height=1):
+        made = plt.subplots(1, 2, figsize=(4, 2), layout=layout)
+        made[1][0].bar(0, height, color="red")
+        made[1][0].set_ylim(0, 4)
+        return made[returned], f"{1 / height}"
+
+    def red_area():
+        return (np.abs(pixels(figure) - (255, 0, 0)).max(axis=2) < 60).sum()
+
+    mine = plt.figure()
+    figure = viz.live(lambda size=1: bar(size), size=(0, 4))
+    low = red_area()
+    figure.set(size=3)
+    assert red_area() == pytest.approx(3 * low, rel=0.1) and low > 1000
+    assert len(figure.panels) == 1 and pixels(figure).shape[1] <= 400
+    with pytest.raises(ZeroDivisionError):
+        figure.set(size=0)
+    assert plt.get_fignums() == [mine.number]
+    plt.close(mine)
+
+
+def test_a_figure_stands_beside_a_picture_if_it_fits_and_else_beneath():
+    def both(inches=4):
+        return viz.Picture(np.eye(9)), plt.figure(figsize=(inches, 3), layout="constrained")
+
+    figure = viz.live(both, inches=(4, 8), height=200)
+    assert pixels(figure).shape[:2] == (300, 200 + 24 + 400)
+    figure.set(inches=8)
+    assert pixels(figure).shape[0] > 500 and pixels(figure).shape[1] == 800
+
+
 def test_mistakes_are_named():
     with pytest.raises(TypeError, match="control 'slope' must be"):
         viz.live(ramp, slope=3)
     with pytest.raises(TypeError, match="got NoneType"):
         viz.live(lambda: None)
-    with pytest.raises(ValueError, match="no film is named 'nobody'"):
+    with pytest.raises(ValueError, match="no image is named 'nobody'"):
         viz.film_picker("nobody")
 
 

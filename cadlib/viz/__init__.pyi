@@ -1,0 +1,16 @@
+from .curves import froc as froc
+from .curves import froc_png as froc_png
+from .explorer import explore as explore
+from .figures import case_pictures as case_pictures
+from .figures import case_view as case_view
+from .figures import panels as panels
+from .figures import show as show
+from .films import film_picker as film_picker
+from .picture import Picture as Picture
+from .plot import Plot as Plot
+from .portraits import self_portrait as self_portrait
+from .style import COLOURS as COLOURS
+from .style import use_style as use_style
+from .widgets import exercise_widgets as exercise_widgets
+from .widgets import live as live
+from .widgets import live_widgets as live_widgets
