@@ -1,11 +1,8 @@
 """Measure the breast mask, the orientation and the pectoral muscle on whole data sets.
 
-    python -m experiments.breast_masks DATASET... [--sheets DIR]
-
-Prints the table in docs/breast.md. With --sheets, also draws every mask on contact sheets.
+Prints the table of measurements in docs/breast.md. `--sheets DIR` also draws every mask.
 """
 
-import argparse
 import re
 from pathlib import Path
 
@@ -17,7 +14,14 @@ from scipy import ndimage
 from cadlib.breast import Breast, pectoral_muscle, prepare, quantise
 from cadlib.datasets import load_dataset
 from cadlib.mammogram import InputError, Mammogram
+from experiments import CBIS, DDSM, INBREAST, MIAS
 
+DATASETS = {
+    "mini-MIAS": MIAS,
+    "DDSM": DDSM,
+    "CBIS-DDSM": CBIS,
+    "INbreast": f"{INBREAST}/masses.csv",
+}
 TILE, COLUMNS, ROWS = (130, 160), 14, 8
 
 
@@ -28,18 +32,18 @@ def holds(breast: Breast, point: np.ndarray) -> bool:
 
 
 def measure(image: Mammogram, breast: Breast, muscle: np.ndarray) -> dict[str, list[bool]]:
-    """Each question's answers on one film: none, one, or one per lesion."""
+    """Each question's answers on one image: none, one, or one per lesion."""
     zheng = prepare(image, breast.pixel_mm, crop=False, region="zheng")
     centres = [lesion.centre for lesion in image.lesions if lesion.outline is not None]
-    # In mini-MIAS the chest wall is on the right of just the odd-numbered films.
+    # In mini-MIAS the chest wall is on the right of just the odd-numbered images.
     number = re.search(r"mdb(\d+)", image.name)
     facing = [breast.frame.mirrored == (int(number[1]) % 2 == 1)] if number else []
     return {
         "lesion centres in the mask": [holds(breast, centre) for centre in centres],
         "lesion centres in the Eq. 1 region": [holds(zheng, centre) for centre in centres],
         "chest wall on the correct side": facing,
-        "muscle reported, MLO films": [bool(muscle.any())] * (image.view == "MLO"),
-        "muscle reported, CC films": [bool(muscle.any())] * (image.view == "CC"),
+        "muscle reported, MLO images": [bool(muscle.any())] * (image.view == "MLO"),
+        "muscle reported, CC images": [bool(muscle.any())] * (image.view == "CC"),
     }
 
 
@@ -62,16 +66,16 @@ def save_sheets(tiles: list[Image.Image], stem: Path) -> None:
 
 
 def survey(path: Path, sheets: Path | None) -> dict[str, str]:
-    answers: dict[str, list[bool]] = {"films accepted": []}
+    answers: dict[str, list[bool]] = {"images accepted": []}
     tiles = []
     for image in load_dataset(path):
         try:
             breast = prepare(image, pixel_mm=0.5, crop=False)
         except InputError as error:
             print(f"{image.name}: {error}")
-            answers["films accepted"].append(False)
+            answers["images accepted"].append(False)
             continue
-        answers["films accepted"].append(True)
+        answers["images accepted"].append(True)
         muscle = pectoral_muscle(breast)  # not told the view
         for question, found in measure(image, breast, muscle).items():
             answers.setdefault(question, []).extend(found)
@@ -85,10 +89,6 @@ def survey(path: Path, sheets: Path | None) -> dict[str, str]:
     }
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="+", type=Path)
-    parser.add_argument("--sheets", type=Path)
-    options = parser.parse_args()
-    table = {path.name: survey(path, options.sheets) for path in options.datasets}
+def run(data: Path, sheets: Path | None = None) -> None:
+    table = {name: survey(data / path, sheets) for name, path in DATASETS.items()}
     print(pd.DataFrame(table).to_string())

@@ -1,8 +1,9 @@
 """Finding the breast: resampling, the mask, orientation and the pectoral muscle (notebook 02)."""
 
+from cadlib.breast.orientation import chest_wall_is_left
 from cadlib.breast.pectoral import pectoral_muscle
 from cadlib.breast.preparation import Breast, prepare, skin_distance
-from cadlib.breast.region import breast_mask, chest_wall_is_left, zheng_region
+from cadlib.breast.region import breast_mask, zheng_region
 from cadlib.breast.resampling import quantise, resample
 
 __all__ = [

@@ -1,19 +1,15 @@
-"""From a film as it was stored to the standard picture that every detector starts from."""
+"""From a mammogram as it was stored to the standard image that every detector starts from."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import ndimage
 
-from cadlib.breast.region import (
-    air_and_tissue,
-    bounding_box,
-    breast_mask,
-    chest_wall_is_left,
-    eroded,
-    zheng_region,
-)
+from cadlib.breast import orientation
+from cadlib.breast.region import air_and_tissue, bounding_box, breast_mask, zheng_region
 from cadlib.breast.resampling import resample, without_padding
+from cadlib.filters import eroded
 from cadlib.frame import Frame
 from cadlib.mammogram import InputError, Mammogram
 from cadlib.parameters import check_choice, check_range
@@ -22,20 +18,31 @@ REGIONS = ("robust", "zheng")
 FILM_SIDE_MM = (20, 500)
 MARGIN_MM = 4
 DENSEST_TISSUE = 0.8  # leaves room above it for calcifications
+Box = tuple[float, float, float, float]
+
+# On Linux, malloc returns freed memory to the system until it has freed one larger block (see
+# M_MMAP_THRESHOLD in mallopt(3)). Fetching it again for every image is a quarter of GCD's time.
+np.empty(30_000_000, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class Breast:
-    """A film with square pixels, the chest wall on the left and a standard grey scale.
+    """A mammogram with square pixels, the chest wall on the left and a standard grey scale.
 
     Attributes
     ----------
-    pixels : float32, 0 to 1. Air is 0 and the densest tissue about 0.8; not rounded, not masked.
-    mask : True inside the breast.
-    frame : the way back to the file's pixels.
-    pixel_mm : the side of a pixel.
-    grey_level : what the smallest step between the file's greys is worth in `pixels`.
-    file_greys : the file's greys that became 0 and 1.
+    pixels : (rows, columns) array of float32
+        From 0 to 1. Air is 0 and the densest tissue about 0.8. They are not rounded or masked.
+    mask : (rows, columns) array of bool
+        True inside the breast.
+    frame : Frame
+        The way back to the file's pixels.
+    pixel_mm : float
+        The side of a pixel, in mm.
+    grey_level : float
+        What the smallest step between the file's grey levels is worth in `pixels`.
+    file_greys : (float, float)
+        The file's grey levels that became 0 and 1. In a negative, the first is the larger.
     """
 
     pixels: np.ndarray = field(repr=False)
@@ -49,67 +56,84 @@ class Breast:
 def prepare(
     image: Mammogram, pixel_mm: float = 0.2, crop: bool = True, region: str = "robust"
 ) -> Breast:
-    """Find the breast, face it to the right, and resample it. Taught in notebook 02.
+    """Segment the breast, face it to the right, and resample it. Taught in notebook 02.
 
-    A mirrored or padded copy of a film gives exactly the same arrays.
+    This is the preprocessing that all detectors share. A mirrored or padded copy of an image gives
+    exactly the same arrays, and so does a turned copy whose `quarter_turns` says how it lies.
+    A negative is inverted.
 
     Parameters
     ----------
-    pixel_mm : the side of the new pixels, 0.02 to 5.
-    crop : keep only the breast and a small margin. False keeps the film, less any padding.
-    region : "robust", or "zheng" for the mask of Zheng's Eq. 1.
+    image : Mammogram
+    pixel_mm : float
+        The side of the new pixels, from 0.02 to 5 mm.
+    crop : bool
+        Keep only the breast and a small margin. False keeps the whole image, less any padding.
+    region : {"robust", "zheng"}
+        The mask of `breast_mask`, or that of Zheng's Eq. 1.
+
+    Returns
+    -------
+    breast : Breast
 
     Raises
     ------
-    InputError : the picture holds no breast, or cannot be a mammogram at its pixel size.
+    InputError
+        When the image holds no breast, cannot be a mammogram at its pixel size, lies on its side
+        with no tag to say so, or may be a negative but not clearly.
     """
     check_range("pixel_mm", pixel_mm, 0.02, 5)
     check_choice("region", region, REGIONS)
-    rows, columns = without_padding(image.pixels)
-    film, file_mm = image.pixels[rows, columns], np.array(image.pixel_size_mm, float)
-    _check_film(film, file_mm)
+    turns = image.quarter_turns % 4
+    upright = np.rot90(image.pixels, turns)
+    rows, columns = without_padding(upright)
+    stored, file_mm = upright[rows, columns], np.roll(np.array(image.pixel_size_mm, float), turns)
+    _check_film(stored, file_mm)
 
-    # A film and its mirror image become one array here, before any rounding can tell them apart.
-    mirrored = _right_is_brighter(film)
-    film = film[:, ::-1] if mirrored else film
-    coarse = _millimetre_copy(film, file_mm)
-    mask = breast_mask(coarse)
-    if not chest_wall_is_left(coarse, mask):
+    film, coarse, mirrored, mask, air, negative = _find_breast(stored, file_mm)
+    if not orientation.chest_wall_is_left(coarse, mask):
         mirrored, film, coarse, mask = not mirrored, film[:, ::-1], coarse[:, ::-1], mask[:, ::-1]
-    black, white, file_step = _grey_scale(film, coarse, mask)
+        air, _ = air_and_tissue(coarse)
+    greys, file_step = _grey_scale(film, coarse, mask, air)
     if region == "zheng":
         mask = zheng_region(coarse)
 
     per_cell = np.divide(film.shape, mask.shape)
     start, stop = np.zeros(2, int), np.array(film.shape)
     if crop:
-        box = np.array([(s.start - MARGIN_MM, s.stop + MARGIN_MM) for s in bounding_box(mask)])
-        box[1, 0] += MARGIN_MM  # behind the chest wall there is only the film's edge
-        per_pixel = pixel_mm / file_mm  # whole new pixels, so a finer copy gets the same grid
-        corners = np.rint(np.rint(box.T * per_cell / per_pixel) * per_pixel)
-        start, stop = corners.astype(int).clip(0, stop)
+        start, stop = _crop_corners(mask, per_cell, pixel_mm / file_mm).clip(0, stop)
     shape = np.maximum((stop - start) * file_mm / pixel_mm + 1e-6, 1).astype(int)
     height, width = (shape * pixel_mm / file_mm).tolist()
     top, left = start.tolist()
 
     pixels = resample(film[top:, left:], tuple(shape), (height, width))
-    pixels -= black
-    pixels /= white - black
+    pixels -= greys[0]
+    pixels /= greys[1] - greys[0]
     left = columns.stop - left - width if mirrored else columns.start + left
+    box = _box_in_file((left, rows.start + top, width, height), upright.shape, turns)
     return Breast(
         pixels.clip(0, 1, out=pixels),
         _enlarged(mask, start / per_cell, (height, width) / per_cell, shape),
-        Frame(left, rows.start + top, width, height, pixels.shape, mirrored),
+        Frame(*box, pixels.shape, mirrored, turns),
         pixel_mm,
-        file_step / (white - black),
-        (black, white),
+        file_step / (greys[1] - greys[0]),
+        tuple((float(stored.max()) - np.array(greys)).tolist()) if negative else greys,
     )
 
 
 def skin_distance(breast: Breast) -> np.ndarray:
-    """Each pixel's distance from the air in mm, to within about 1 mm; 0 outside the breast.
+    """Measure each pixel's distance from the skin line, to within about 1 mm.
 
-    The chest wall is not skin, and neither is an edge where the film cuts the breast off.
+    The chest wall is not skin, and neither is an edge where the image cuts the breast off.
+
+    Parameters
+    ----------
+    breast : Breast
+
+    Returns
+    -------
+    distance : (rows, columns) array of float32
+        In mm, and 0 outside the breast.
     """
     stride = max(1, round(1 / breast.pixel_mm))
     inside = breast.mask[stride // 2 :: stride, stride // 2 :: stride].copy()
@@ -137,10 +161,42 @@ def _check_film(film: np.ndarray, file_mm: np.ndarray) -> None:
         )
 
 
-def _right_is_brighter(film: np.ndarray) -> bool:
-    lines = film[:: max(1, len(film) // 16)].astype(float)
-    half = film.shape[1] // 2
-    return bool((lines[:, ::-1][:, :half] - lines[:, :half]).sum() > 0)
+def _find_breast(stored: np.ndarray, file_mm: np.ndarray) -> tuple:
+    """`_brighter_side_left` of the positive; its mask and air; and whether it was a negative."""
+    as_stored = _brighter_side_left(stored, file_mm)
+    polarity = orientation.polarity(as_stored[1])
+    if polarity < -orientation.CLEAR_POLARITY:
+        with suppress(InputError):  # or a wide white scanner band was mistaken for bright air
+            positive = np.subtract(stored.max(), stored, dtype=np.float32)
+            inverted = _brighter_side_left(positive, file_mm)
+            return *inverted, *_mask_and_air(inverted[1], orientation.SOLIDITY_INVERTED), True
+    if polarity > orientation.CLEAR_POLARITY:
+        return *as_stored, *_mask_and_air(as_stored[1]), False
+    try:
+        return *as_stored, *_mask_and_air(as_stored[1], orientation.SOLIDITY_IN_DOUBT), False
+    except InputError as error:
+        raise InputError(f"{error}; if it is a negative (bright air), invert it") from None
+
+
+def _mask_and_air(coarse: np.ndarray, least_solidity: float = 0) -> tuple[np.ndarray, float]:
+    air, tissue = air_and_tissue(coarse)
+    mask = breast_mask(coarse, (air, tissue))
+    if least_solidity and (orientation.solidity(mask) < least_solidity or mask.mean() > 0.95):
+        raise InputError("no breast found: the bright region is hollow, or leaves no air")
+    return mask, air
+
+
+def _brighter_side_left(
+    film: np.ndarray, file_mm: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The image, its 1 mm copy, and whether they were mirrored.
+
+    An image and its mirror image become one array here, before rounding can tell them apart.
+    """
+    lines, half = film[:: max(1, len(film) // 16)].astype(float), film.shape[1] // 2
+    mirrored = bool((lines[:, ::-1][:, :half] - lines[:, :half]).sum() > 0)
+    film = film[:, ::-1] if mirrored else film
+    return film, _millimetre_copy(film, file_mm), mirrored
 
 
 def _millimetre_copy(film: np.ndarray, file_mm: np.ndarray) -> np.ndarray:
@@ -155,15 +211,30 @@ def _millimetre_copy(film: np.ndarray, file_mm: np.ndarray) -> np.ndarray:
 
 
 def _grey_scale(
-    film: np.ndarray, coarse: np.ndarray, mask: np.ndarray
-) -> tuple[float, float, float]:
-    """The file's greys that become 0 and 1, and its smallest step between greys."""
-    air, _ = air_and_tissue(coarse)
+    film: np.ndarray, coarse: np.ndarray, mask: np.ndarray, air: float
+) -> tuple[tuple[float, float], float]:
+    """The grey levels that become 0 and 1, and the smallest step between grey levels."""
     inner = eroded(mask, 11)  # clear of any bright film edge
     densest = float(np.percentile(coarse[inner], 99.5))
     greys = np.unique(film[:: max(1, len(film) // 16)]).astype(float)
     step = np.diff(greys).min() if len(greys) > 1 else 0
-    return air, air + (densest - air) / DENSEST_TISSUE, float(step)
+    return (air, air + (densest - air) / DENSEST_TISSUE), float(step)
+
+
+def _crop_corners(mask: np.ndarray, per_cell: np.ndarray, per_pixel: np.ndarray) -> np.ndarray:
+    """The first and last corner of the crop. They go by whole new pixels, as in a finer copy."""
+    box = np.array([(s.start - MARGIN_MM, s.stop + MARGIN_MM) for s in bounding_box(mask)])
+    box[1, 0] += MARGIN_MM  # behind the chest wall there is only the film's edge
+    return np.rint(np.rint(box.T * per_cell / per_pixel) * per_pixel).astype(int)
+
+
+def _box_in_file(box: Box, upright_shape: tuple[int, ...], turns: int) -> Box:
+    """A (left, top, width, height) of the upright image, as it lies in the file."""
+    (left, top, width, height), (rows, columns) = box, upright_shape
+    for _ in range(turns):
+        left, top, width, height = rows - top - height, left, height, width
+        rows, columns = columns, rows
+    return left, top, width, height
 
 
 def _enlarged(

@@ -1,4 +1,4 @@
-"""Which pixels are breast, and which way it faces. Taught in notebook 02.
+"""Breast segmentation: which pixels are breast. Taught in notebook 02.
 
 Apart from Zheng's own rule, these functions expect pixels of about 1 mm, so that sizes in pixels
 are sizes in millimetres.
@@ -7,6 +7,7 @@ are sizes in millimetres.
 import numpy as np
 from scipy import ndimage
 
+from cadlib.filters import dilated, filled, opened
 from cadlib.mammogram import InputError
 
 SMALLEST_BREAST_MM2 = 1000
@@ -24,7 +25,7 @@ def zheng_region(
     if np.ptp(pixels) == 0:
         raise InputError("no breast found: the picture is blank")
     mapped = (pixels - pixels.mean(dtype=float)) * target_std / pixels.std() + target_mean
-    return _fill_holes(_largest(mapped > target_mean))
+    return filled(_largest(mapped > target_mean))
 
 
 def air_and_tissue(film: np.ndarray) -> tuple[float, float]:
@@ -64,7 +65,7 @@ def scanner_bands(film: np.ndarray) -> np.ndarray:
 
 def breast_core(film: np.ndarray) -> np.ndarray:
     """The largest thing that is clearly brighter than air and too thick to be tape or lettering."""
-    core = _largest(_opened(film > 0.3, 13))
+    core = _largest(opened(film > 0.3, 13))
     if core.sum() < SMALLEST_BREAST_MM2:
         raise InputError("no breast found: nothing bright is large enough (check the pixel size)")
     return core
@@ -73,29 +74,21 @@ def breast_core(film: np.ndarray) -> np.ndarray:
 def grow_to_skin(film: np.ndarray, core: np.ndarray) -> np.ndarray:
     """Add the dim rim of fat and skin round the core, but no label that lies against it."""
     above_air = film - _haze(film, core)
-    body = _largest(_opened(above_air > 0.08, 15) | core)
+    body = _largest(opened(above_air > 0.08, 15) | core)
     pieces, _ = ndimage.label(film > 0.3)
     foreign = (film > 0.6) & (pieces != pieces[core][0]) & ~body
-    rim = _dilated(body, 25) & (above_air > 0.03) & ~_dilated(foreign, 5)
-    return _fill_holes(_largest(_opened(rim, 7) | core))
+    rim = dilated(body, 25) & (above_air > 0.03) & ~dilated(foreign, 5)
+    return filled(_largest(opened(rim, 7) | core))
 
 
-def breast_mask(film: np.ndarray) -> np.ndarray:
+def breast_mask(film: np.ndarray, greys: tuple[float, float] | None = None) -> np.ndarray:
     """The breast out to its skin line, without labels, tape or scanner bands."""
-    air, tissue = air_and_tissue(film)
+    air, tissue = greys or air_and_tissue(film)
     film = (film - air) / (tissue - air)
     film[scanner_bands(film)] = 0
     mask = grow_to_skin(film, breast_core(film))
     _check_is_breast(film, mask)
     return mask
-
-
-def chest_wall_is_left(film: np.ndarray, mask: np.ndarray) -> bool:
-    """A breast is tall and thick at the chest wall, and tapers and fades towards the nipple."""
-    tissue = np.where(mask, film - film[mask].min(), 0)
-    profile = tissue.sum(axis=0)[bounding_box(mask)[1]]
-    end = max(1, len(profile) // 8)
-    return bool(profile[:end].sum() >= profile[-end:].sum())
 
 
 def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
@@ -104,22 +97,17 @@ def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
-def eroded(mask: np.ndarray, size: int) -> np.ndarray:
-    """Erosion by a square of odd `size`, from the picture's edge too."""
-    return ~_dilated(np.pad(~mask, 1, constant_values=True), size)[1:-1, 1:-1]
-
-
 def _check_is_breast(film: np.ndarray, mask: np.ndarray) -> None:
     roughness, inside = np.hypot(*np.gradient(film[::2, ::2])), mask[::2, ::2]
     if inside[bounding_box(inside)].mean() > 0.98:
         raise InputError("no breast found: the bright region has no curved skin line")
     if np.median(roughness[~inside]) > 0.8 * np.median(roughness[inside]) + 0.012:
-        raise InputError("no breast found: there is no smooth dark air (is the picture inverted?)")
+        raise InputError("no breast found: there is no smooth dark air")
 
 
 def _haze(film: np.ndarray, core: np.ndarray) -> np.ndarray:
     """The grey of the air in each column: scanners leave streaks, and glare near the chest wall."""
-    is_air = ~_dilated(core, 11) & (np.abs(film) < 0.3)
+    is_air = ~dilated(core, 11) & (np.abs(film) < 0.3)
     ordered = np.sort(np.where(is_air, film, np.inf), axis=0)
     counts = is_air.sum(axis=0)
     known = np.flatnonzero(counts >= 15)
@@ -128,28 +116,6 @@ def _haze(film: np.ndarray, core: np.ndarray) -> np.ndarray:
     return np.interp(np.arange(film.shape[1]), known, ordered[counts[known] // 3, known]).clip(0)
 
 
-def _dilated(mask: np.ndarray, size: int) -> np.ndarray:
-    """Dilation by a square of odd `size`. Doubling shifts are far quicker than SciPy's filters."""
-    for _ in range(2):
-        mask, reach = mask.T.copy(), 0
-        while shift := min(reach + 1, size // 2 - reach):
-            mask[shift:] |= mask[:-shift]
-            mask[:-shift] |= mask[shift:]
-            reach += shift
-    return mask
-
-
-def _opened(mask: np.ndarray, size: int) -> np.ndarray:
-    """Remove whatever is thinner than `size`."""
-    return _dilated(eroded(mask, size), size)
-
-
 def _largest(mask: np.ndarray) -> np.ndarray:
     pieces, count = ndimage.label(mask, EIGHT_CONNECTED)
     return pieces == np.bincount(pieces[mask]).argmax() if count > 1 else mask
-
-
-def _fill_holes(mask: np.ndarray) -> np.ndarray:
-    """As `ndimage.binary_fill_holes`, in one pass."""
-    gaps, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
-    return gaps[1:-1, 1:-1] != gaps[0, 0]

@@ -1,5 +1,7 @@
 """Changing the size of pixels and the number of grey levels. Taught in notebook 02."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 
@@ -20,11 +22,11 @@ def resample(
     [[1.0, 5.0]]
     """
     height, width = extent or pixels.shape
-    result = np.array(pixels[: int(height) + 2, : int(width) + 2], np.float32, order="C")
-    if np.allclose((height, width), shape, rtol=1e-9) and np.all(
-        np.less_equal(shape, result.shape)
-    ):
-        return np.ascontiguousarray(result[: shape[0], : shape[1]])
+    if all(abs(old - new) < 1e-6 for old, new in zip((height, width), shape, strict=True)):
+        result = np.array(pixels[: shape[0], : shape[1]], np.float32, order="C")
+        if result.shape == tuple(shape):
+            return result
+    result = np.ascontiguousarray(pixels[: int(height) + 2, : int(width) + 2], np.float32)
     down = _weights(result.shape[0], height, shape[0])
     across = _weights(result.shape[1], width, shape[1])
     if shape[0] > height:  # transposing is the slow part, so do it while the picture is small
@@ -46,31 +48,36 @@ def quantise(pixels: np.ndarray, bits: int = 8) -> np.ndarray:
 def without_padding(pixels: np.ndarray) -> tuple[slice, slice]:
     """The rows and columns left once every constant line has been peeled off the edges."""
     top, left, (bottom, right) = 0, 0, pixels.shape
-    while True:
-        before = (top, bottom, left, right)
-        top += _constant_rows(pixels[top:bottom, left:right])
-        bottom -= _constant_rows(pixels[top:bottom, left:right][::-1])
-        left += _constant_rows(pixels[top:bottom, left:right].T)
-        right -= _constant_rows(pixels[top:bottom, left:right].T[::-1])
-        if before == (top, bottom, left, right):
-            break
+    before = None
+    while before != (before := (top, bottom, left, right)):
+        top, bottom = _varying_rows(pixels[:, left:right], top, bottom)
+        left, right = _varying_rows(pixels[top:bottom].T, left, right)
     # Half of mini-MIAS has a stray line drawn across its padding.
-    left += _constant_rows(pixels[top:bottom, left:right].T, specks=0.01)
-    right -= _constant_rows(pixels[top:bottom, left:right].T[::-1], specks=0.01)
+    left, right = _varying_rows(pixels[top:bottom].T, left, right, specks=0.01)
     return slice(top, bottom), slice(left, right)
 
 
-def _constant_rows(pixels: np.ndarray, specks: float = 0, batch: int = 32) -> int:
-    """How many of the first rows each hold a single value, but for a share of `specks`."""
-    for start in range(0, len(pixels), batch):
-        rows = pixels[start : start + batch]
-        middle = rows.shape[1] // 2
-        varies = (rows != rows[:, middle : middle + 1]).sum(axis=1) > specks * rows.shape[1]
-        if varies.any():
-            return start + int(varies.argmax())
-    return len(pixels)
+def _varying_rows(pixels: np.ndarray, start: int, stop: int, specks: float = 0) -> tuple[int, int]:
+    """Narrow a range of rows past those that hold one value, but for a share of `specks`."""
+    middle, most = pixels.shape[1] // 2, specks * pixels.shape[1]
+
+    def varying(first: int, last: int) -> np.ndarray:
+        differs = pixels[first:last] != pixels[first:last, middle : middle + 1]
+        counts = differs.view(np.uint8).sum(axis=1, dtype=np.uint32) if specks else differs.any(1)
+        return first + np.flatnonzero(counts > most)
+
+    batch = 1  # most images have no padding at all
+    while start < stop and not len(found := varying(start, min(start + batch, stop))):
+        start, batch = start + batch, 128
+    if start >= stop:
+        return stop, stop
+    start, batch = int(found[0]), 1
+    while not len(found := varying(max(stop - batch, start), stop)):
+        stop, batch = stop - batch, 128
+    return start, int(found[-1]) + 1
 
 
+@lru_cache(16)
 def _weights(old: int, extent: float, new: int) -> sparse.csr_array:
     """The (new, old) matrix that resamples one axis. The last old pixel repeats past the edge."""
     step = extent / new

@@ -8,5 +8,17 @@ from cadlib.filters.local import (
     patches,
     points_of,
 )
+from cadlib.filters.morphology import dilated, eroded, filled, opened
 
-__all__ = ["blur", "brightest_nearby", "find_peaks", "local_maxima", "patches", "points_of"]
+__all__ = [
+    "blur",
+    "brightest_nearby",
+    "dilated",
+    "eroded",
+    "filled",
+    "find_peaks",
+    "local_maxima",
+    "opened",
+    "patches",
+    "points_of",
+]

@@ -217,7 +217,7 @@ def search_area(breast: Breast, skip_muscle: bool, view: str, grid: tuple[int, .
     """Where alarms may be raised. Bright muscle would use up the whole share of alarm pixels."""
     rows, columns = grid_lines(breast.mask.shape, grid)
     area = breast.mask & ~pectoral_muscle(breast, view) if skip_muscle else breast.mask
-    if not (area := area[rows][:, columns]).any():
+    if not (area := area[rows].take(columns, axis=1)).any():
         raise InputError("no breast is left to search: lower pixel_mm or stride")
     return area
 

@@ -6,30 +6,16 @@ import numpy as np
 from contourpy import contour_generator
 from scipy import ndimage
 
+from cadlib.filters import filled, opened
+
 MIN_PIXELS = 9
-
-
-def open_square(alarms: np.ndarray, width: int) -> np.ndarray:
-    """Morphological opening: keep the pixels that some `width` × `width` square of alarms covers.
-
-    A square is a line down times a line across, and a line is a few shifted copies.
-    """
-    if width > min(alarms.shape):
-        return np.zeros_like(alarms)
-    for _ in range(width - 1):
-        alarms = alarms[1:] & alarms[:-1]
-        alarms = alarms[:, 1:] & alarms[:, :-1]
-    alarms = np.pad(alarms, width - 1)
-    for _ in range(width - 1):
-        alarms = alarms[1:] | alarms[:-1]
-        alarms = alarms[:, 1:] | alarms[:, :-1]
-    return alarms
+#: The morphological opening of step 2, which removes thin strands of alarm pixels.
+open_square = opened
 
 
 def label_segments(alarms: np.ndarray, min_pixels: int = MIN_PIXELS) -> np.ndarray:
     """Fill holes, and number the 4-connected groups of at least `min_pixels` from 1."""
-    gaps, _ = ndimage.label(np.pad(~alarms, 1, constant_values=True))
-    groups, _ = ndimage.label(gaps[1:-1, 1:-1] != gaps[0, 0])  # a hole is a gap with no way out
+    groups, _ = ndimage.label(filled(alarms))
     kept = np.bincount(groups.ravel()) >= min_pixels
     kept[0] = False
     return (np.cumsum(kept, dtype=np.int32) * kept).take(groups)

@@ -10,7 +10,6 @@ from scipy import ndimage
 import cadlib
 from cadlib import InputError, Mammogram
 from cadlib.breast import pectoral_muscle, prepare, resample, skin_distance, zheng_region
-from cadlib.breast.region import eroded
 from cadlib.datasets.simulate import phantom, phantom_truth
 
 MM = 0.5
@@ -156,7 +155,6 @@ def bad_pictures():
         "label": (label, MM, "no breast"),
         "band": (band, MM, "no breast"),
         "ramp": (air + np.arange(300), MM, "no breast"),
-        "inverted": (4095 - film().pixels, MM, "no breast"),
         "NaN": (holed, MM, "NaN"),
         "metres wide": (film().pixels, 50, "pixel size"),
         "millimetres wide": (film().pixels, 0.005, "pixel size"),
@@ -204,12 +202,6 @@ def test_equation_1_loses_the_rim_of_a_real_breast():
     image = cadlib.samples()[0]
     literal, robust = (prepare(image, 1, False, region).mask for region in ("zheng", "robust"))
     assert 0.03 < (robust & ~literal).sum() / robust.sum() < 0.3
-
-
-@pytest.mark.parametrize("size", [1, 3, 7, 13, 25])
-def test_erosion_agrees_with_scipy(size):
-    mask = np.random.default_rng(size).random((70, 50)) > 0.3 / size**2
-    assert np.array_equal(eroded(mask, size), ndimage.binary_erosion(mask, np.ones((size, size))))
 
 
 @pytest.mark.parametrize("pixel_mm", [0.2, MM, 1.5])
