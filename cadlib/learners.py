@@ -14,58 +14,127 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, logit
 
-Model = dict[str, np.ndarray]
+Model = dict[str, Any]
+#: A forest's vote can be exactly 0 or 1, whose log-odds are infinite.
+_LEAST_PROBABILITY = 1e-3
 
 
 def export(*classifiers: Any) -> Model:
-    """One model that averages the log-odds of fitted two-class classifiers.
+    """Make an ensemble that averages the log-odds of fitted two-class classifiers.
 
-    Each is a `HistGradientBoostingClassifier` on numeric features, or a pipeline of a
-    `StandardScaler` and either a `LogisticRegression` or an `MLPClassifier` with ReLU units.
+    Parameters
+    ----------
+    *classifiers
+        Each is a `HistGradientBoostingClassifier` on numeric features, or a pipeline of a
+        `StandardScaler` and either a `LogisticRegression` or an `MLPClassifier` with ReLU units.
+        These become plain arrays. Any other classifier is kept as it is: pass it as
+        ``{"classifier": fitted, "mean": mean_training_row}``.
+
+    Returns
+    -------
+    model : dict
+        The keys start with "member". A detector may add other keys of its own.
     """
-    model: Model = {}
-    for number, classifier in enumerate(classifiers):
-        if len(classifier.classes_) != 2:
-            raise ValueError(f"a classifier must have 2 classes, got {len(classifier.classes_)}")
-        arrays = _tree_arrays if hasattr(classifier, "_predictors") else _network_arrays
-        model |= {f"member{number}.{name}": array for name, array in arrays(classifier).items()}
-    return model
+    return {
+        f"member{number}.{name}": part
+        for number, classifier in enumerate(classifiers)
+        for name, part in _parts(classifier).items()
+    }
 
 
 def log_odds(model: Model, features: ArrayLike) -> np.ndarray:
-    """ln(p / (1 - p)) for each row of `features`."""
+    """Score examples with an ensemble: the mean of its members' ln(p / (1 - p)).
+
+    A classifier with no probabilities, such as a support vector machine, gives its decision
+    function in their place.
+
+    Parameters
+    ----------
+    model : dict
+        From `export`.
+    features : (n, n_features) array
+
+    Returns
+    -------
+    log_odds : (n,) array
+    """
     x = np.asarray(features, float)
-    outputs = [
-        member["base"] + member["value"][list(_descend(member, x))[-1]].sum(axis=1)
-        if "roots" in member
-        else _layer_inputs(member, x)[-1][:, 0]
-        for member in _members(model)
-    ]
-    return np.mean(outputs, axis=0)
+    return np.mean([_output(member, x) for member in _members(model)], axis=0)
 
 
 def probability(model: Model, features: ArrayLike) -> np.ndarray:
-    """The probability of the second class for each row of `features`."""
+    """Turn an ensemble's `log_odds` z into the probability of the second class, 1 / (1 + e^-z).
+
+    Parameters
+    ----------
+    model : dict
+        From `export`.
+    features : (n, n_features) array
+
+    Returns
+    -------
+    probability : (n,) array
+    """
     return expit(log_odds(model, features))
 
 
 def contributions(model: Model, features: ArrayLike) -> np.ndarray:
-    """How far each feature moved each row's log-odds from those of an average training row.
+    """Feature attribution: how far each feature moved each row's log-odds from an average row's.
 
-    The result is shaped like `features`. A row's sum is its log-odds minus a constant.
+    Trees credit each fork on the row's path, and networks follow their weights. Any other
+    classifier is asked again as the features change, one at a time, from the mean to the row.
+
+    Parameters
+    ----------
+    model : dict
+        From `export`.
+    features : (n, n_features) array
+
+    Returns
+    -------
+    contributions : (n, n_features) array
+        In log-odds. A row's sum is its `log_odds` minus a constant.
     """
     x = np.asarray(features, float)
-    shares = [
-        _tree_shares(member, x) if "roots" in member else _network_shares(member, x)
-        for member in _members(model)
-    ]
-    return np.mean(shares, axis=0)
+    return np.mean([_shares(member, x) for member in _members(model)], axis=0)
+
+
+def _parts(classifier: Any) -> Model:
+    if isinstance(classifier, dict):
+        return classifier
+    if len(classifier.classes_) != 2:
+        raise ValueError(f"a classifier must have 2 classes, got {len(classifier.classes_)}")
+    return (_tree_arrays if hasattr(classifier, "_predictors") else _network_arrays)(classifier)
+
+
+def _output(member: Model, x: np.ndarray) -> np.ndarray:
+    if "roots" in member:
+        return member["base"] + member["value"][list(_descend(member, x))[-1]].sum(axis=1)
+    if "scale" in member:
+        return _layer_inputs(member, x)[-1][:, 0]
+    classifier = member["classifier"]
+    if hasattr(classifier, "decision_function"):
+        return classifier.decision_function(x)
+    has_votes = hasattr(classifier, "predict_proba")
+    vote = classifier.predict_proba(x)[:, 1] if has_votes else classifier.predict(x)
+    return logit(_LEAST_PROBABILITY + (1 - 2 * _LEAST_PROBABILITY) * vote)
+
+
+def _shares(member: Model, x: np.ndarray) -> np.ndarray:
+    if "classifier" not in member:
+        return (_tree_shares if "roots" in member else _network_shares)(member, x)
+    # A feature's step depends on which others have changed, so go from first to last, and back.
+    changed = np.tri(x.shape[1] + 1, x.shape[1], -1, bool)
+    forth, back = (
+        np.diff([_output(member, np.where(order, row, member["mean"])) for row in x])
+        for order in (changed, ~changed)
+    )
+    return (forth - back) / 2
 
 
 def _members(model: Model) -> list[Model]:
-    """Keys that `export` did not write are passed over, so a detector may add its own."""
     members: dict[str, Model] = {}
     for key, array in model.items():
         if key.startswith("member"):

@@ -1,9 +1,9 @@
 """Candidates: bright, roughly round places of any size. Taught in notebook 11."""
 
 import numpy as np
-from scipy import ndimage as ndi
 
 from cadlib.detection import Gate
+from cadlib.filters import local_maxima
 from cadlib.mass.rays import nearest
 from cadlib.mass.tissue import BLURS_MM, PIXEL_MM, blur, hessian
 
@@ -30,7 +30,7 @@ def strongest_blobs(maps: np.ndarray, mask: np.ndarray, count: int) -> np.ndarra
     """Rows of (x, y, radius in mm, strength), strongest first: peaks over place and size."""
     allowed = mask[::2, ::2].copy()
     allowed[:, :2] = allowed[:, 2:3]  # a mass cut by the chest wall peaks on the wall itself
-    peaks = (maps == ndi.maximum_filter(maps, 3, mode="nearest")) & allowed & (maps > 0)
+    peaks = local_maxima(maps) & allowed & (maps > 0)
     where = np.argwhere(peaks)[np.argsort(-maps[peaks], kind="stable")[:count]]
     # A parabola through each peak frees it from the grid, so a resampled film gives the same one.
     padded, top = np.pad(maps, 1, mode="reflect"), maps[tuple(where.T)]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, is_classifier
 
 from cadlib import learners
 from cadlib.breast import pectoral_muscle, prepare, skin_distance
@@ -16,6 +17,7 @@ from cadlib.mammogram import Mammogram
 from cadlib.mass import blobs, tissue, training, views
 from cadlib.mass.crowding import compete
 from cadlib.mass.features import FAMILIES, describe, family
+from cadlib.mass.training import LEARNERS
 from cadlib.parameters import check_choice, check_count, check_range
 from cadlib.steps import Steps
 
@@ -51,7 +53,7 @@ class MassDetector(Detector):
     ridge_penalty: float = 0.6
     max_candidates: int = 60
     families: Sequence[str] = FAMILIES
-    learners: Sequence[str] = ("trees", "network")
+    learners: Any = ("trees", "network")
     best_hit_only: bool = True
     panels: int = 3
     duplicate_penalty: float = 3.0
@@ -94,10 +96,10 @@ class MassDetector(Detector):
         table = steps.run("features", describe, breast, depth, muscle, *versions, found)
         return Candidates(table, breast.frame)
 
-    def learn(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    def learn(self, table: pd.DataFrame) -> dict[str, Any]:
         self._check_parameters()
         names = [name for name in table if family(name) in self.families]
-        settings = self.learners, self.best_hit_only, self.panels, self.random_state
+        settings = self._learner_list(), self.best_hit_only, self.panels, self.random_state
         return training.train(table, names, *settings)
 
     def score(self, table: pd.DataFrame) -> np.ndarray:
@@ -136,10 +138,16 @@ class MassDetector(Detector):
             check_range(name, getattr(self, name), 0)
         check_count("panels", self.panels, 1)
         check_choice("best_hit_only", self.best_hit_only, (True, False))
-        for name, choices in (("families", FAMILIES), ("learners", training.LEARNERS)):
-            chosen = getattr(self, name)
-            if not (isinstance(chosen, list | tuple) and chosen and set(chosen) <= set(choices)):
-                raise ValueError(f"{name} must be a tuple of some of {choices}, got {chosen!r}")
+        chosen = self.families
+        if not (isinstance(chosen, list | tuple) and chosen and set(chosen) <= set(FAMILIES)):
+            raise ValueError(f"families must be a tuple of some of {FAMILIES}, got {chosen!r}")
+
+    def _learner_list(self) -> Sequence[Any]:
+        kinds = self.learners if isinstance(self.learners, list | tuple) else [self.learners]
+        for kind in kinds or [()]:
+            if not (is_classifier(kind) if isinstance(kind, BaseEstimator) else kind in LEARNERS):
+                raise ValueError(f"learners must be classifiers or in {LEARNERS}, got {kind!r}")
+        return kinds
 
 
 def _as_score(log_odds: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage as ndi
 
+from cadlib import filters
 from cadlib.mammogram import InputError
 
 PIXEL_MM = 0.5  # every array in this package is on this grid, or on one half as fine
@@ -12,7 +13,7 @@ _GREY_BANDS = 50
 
 def blur(image: np.ndarray, sigma_mm: float, pixel_mm: float = PIXEL_MM) -> np.ndarray:
     """Gaussian smoothing. Borders are mirrors, so half a mass at the chest wall looks whole."""
-    return ndi.gaussian_filter(image, sigma_mm / pixel_mm, mode="mirror", truncate=3)
+    return filters.blur(image, sigma_mm, pixel_mm, mode="mirror")
 
 
 def interior(mask: np.ndarray) -> np.ndarray:

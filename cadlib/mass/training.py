@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from cadlib import learners
 from cadlib.mammogram import InputError
@@ -39,7 +41,7 @@ def best_hits(films: np.ndarray, hit: np.ndarray, scores: np.ndarray) -> np.ndar
 def train(
     table: pd.DataFrame,
     names: list[str],
-    kinds: Sequence[str],
+    kinds: Sequence[Any],
     best_hit_only: bool,
     panels: int,
     random_state: int | None,
@@ -59,15 +61,13 @@ def train(
     def some_healthy() -> np.ndarray:
         return healthy & (rng.random(len(x)) < max(EASY_SHARE, FEWEST_EASY / healthy.sum()))
 
-    def fit(kind: str, masses: np.ndarray, others: np.ndarray) -> Any:
-        from sklearn.exceptions import ConvergenceWarning
-
+    def fit(kind: Any, masses: np.ndarray, others: np.ndarray) -> Any:
         rows = masses | others
         learner = _learner(kind, rows.sum(), int(rng.integers(2**31)))
-        with warnings.catch_warnings():  # stopping early is part of the regularisation
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            # scikit-learn 1.10 renames C, but older versions do not know its new name.
-            warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
+        if kind not in LEARNERS:
+            return {"classifier": learner.fit(x[rows], masses[rows]), "mean": x[rows].mean(axis=0)}
+        # Stopping early is part of the regularisation.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return learner.fit(x[rows], masses[rows])
 
     scores = table["blob: strength"].to_numpy()
@@ -85,13 +85,17 @@ def train(
     return learners.export(*members) | {"features": np.array(names)}
 
 
-def _learner(kind: str, rows: int, seed: int) -> Any:
+def _learner(kind: Any, rows: int, seed: int) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.linear_model import LogisticRegression
     from sklearn.neural_network import MLPClassifier
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
+    if kind not in LEARNERS:
+        params = kind.get_params()
+        unseeded = [key for key in params if key.endswith("random_state") and params[key] is None]
+        return clone(kind).set_params(**dict.fromkeys(unseeded, seed))
     if kind == "trees":
         return HistGradientBoostingClassifier(
             max_iter=120,
@@ -103,7 +107,9 @@ def _learner(kind: str, rows: int, seed: int) -> Any:
             random_state=seed,
         )
     if kind == "linear":
-        return make_pipeline(StandardScaler(), LogisticRegression(C=0.03, max_iter=40))
+        # Light examples make the penalty strong: this is C = 0.03, in any version's words.
+        line = LogisticRegression(class_weight={False: 0.03, True: 0.03}, max_iter=40)
+        return make_pipeline(StandardScaler(), line)
     network = MLPClassifier(
         64,
         alpha=0.8,

@@ -1,6 +1,5 @@
 """The mass detector as a whole: marks, training, explanations and other views."""
 
-import runpy
 from dataclasses import replace
 from functools import cache
 
@@ -18,6 +17,7 @@ from cadlib.mammogram import InputError
 from cadlib.mass import MassDetector, views
 from cadlib.mass.features import FAMILIES, family
 from cadlib.paths import MODELS
+from experiments.mass_rescan import rescanned
 
 
 @cache
@@ -176,7 +176,6 @@ def test_detect_passes_the_other_breast_on():
 
 
 def test_a_rescanned_training_copy_keeps_its_truth_on_its_mass():
-    rescanned = runpy.run_path(MODELS.parent / "scripts" / "mass_rescan.py")["rescanned"]
     image = insert_mass(cadlib.samples()["P_00820_RIGHT_CC"], contrast=0.3, seed=1)
     copy = rescanned(image)  # mirrored and resampled too
     assert best_mark_hits(cadlib.detect(copy, "mass"))
