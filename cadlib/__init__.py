@@ -1,11 +1,8 @@
 """Computer-aided detection in mammography, for teaching and research. Never for diagnosis."""
 
-import time
-
 import lazy_loader
 
 __version__ = "0.2.0"
-_IMPORTED_AT = time.time()  # lets the cache notice source files edited since
 
 # Names load on first use, so that `import cadlib` and `cadlib --help` do not wait for SciPy.
 # They are listed in __init__.pyi, where editors and type checkers see them too.

@@ -32,4 +32,3 @@ from .methods import sweep as sweep
 from .viz import explore as explore
 
 __version__: str
-_IMPORTED_AT: float

@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,13 +13,16 @@ from cadlib import __doc__ as about
 from cadlib import __version__
 
 if TYPE_CHECKING:
+    from cadlib.detection import Detection
     from cadlib.detector import Detector
 
-SOME_FILMS_FAILED, NOTHING_DONE, INTERRUPTED = 1, 2, 130
+SOME_IMAGES_FAILED, NOTHING_DONE, INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a file's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     args, unknown = parser.parse_known_args(argv)
     if unknown and args.run is not _lab:
@@ -55,14 +59,23 @@ def _detect(args: argparse.Namespace) -> int:
 
     detectors = _detectors(args)
     cases = find_films(args.paths, args.pixel_size)
-    options = {"every_candidate": args.all, "figures": args.figures, "jobs": args.jobs}
-    write_marks(cases, detectors, args.out, on_error, **options)
-    print(f"Wrote {args.out} (films: {len(cases)}, errors: {len(errors)}). Not for diagnosis.")
-    return SOME_FILMS_FAILED if errors else 0
+    figures = args.figures and (args.figures, _draw)
+    options = {"every_candidate": args.all, "figures": figures, "jobs": args.jobs}
+    out = write_marks(cases, detectors, args.out, on_error, **options)
+    print(f"Wrote {out} (images: {len(cases)}, errors: {len(errors)}). Not for diagnosis.")
+    return SOME_IMAGES_FAILED if errors else 0
+
+
+def _draw(found: "Detection") -> bytes:
+    from cadlib import viz
+
+    picture = io.BytesIO()
+    viz.case_view(found).savefig(picture, format="png")
+    return picture.getvalue()
 
 
 def _evaluate(args: argparse.Namespace) -> int:
-    from cadlib.batch.cross_validation import BadFilmsWarning
+    from cadlib.batch.candidates import BadImagesWarning
     from cadlib.datasets import load_dataset
     from cadlib.evaluation.storage import check_output_folder
     from cadlib.methods import evaluate
@@ -70,12 +83,16 @@ def _evaluate(args: argparse.Namespace) -> int:
     if not (args.method or args.model):
         raise ValueError("give --method or --model")
     check_output_folder(args.out)
-    with warnings.catch_warnings(action="ignore", category=BadFilmsWarning):  # all listed below
+    if args.model and args.refit is None and not args.also_train_on:
+        args.refit = False  # her own model is never refitted unasked
+    with warnings.catch_warnings(action="ignore", category=BadImagesWarning):  # all listed below
         report = evaluate(
             load_dataset(args.dataset, pixel_size_mm=args.pixel_size),
             _detectors(args)[0],
             pathology=args.pathology,
-            refit=not (args.no_refit or args.model),
+            refit=args.refit,
+            one_image_per_woman=args.one_image_per_woman,
+            shared_keys=args.shared_keys,
             also_train_on=args.also_train_on,
             other_views=args.other_views,
             any_overlap=args.any_overlap,
@@ -85,9 +102,9 @@ def _evaluate(args: argparse.Namespace) -> int:
         )
     for error in report.about["errors"]:
         _complain(error)
-    report.save(args.out)
-    print(f"{report!r}\nWrote {args.out}")
-    return SOME_FILMS_FAILED if report.about["errors"] else 0
+    print(repr(report), flush=True)  # first, so that a full disk does not hide the figures
+    print(f"Wrote {report.save(args.out)}")
+    return SOME_IMAGES_FAILED if report.about["errors"] else 0
 
 
 def _fetch(args: argparse.Namespace) -> int:
@@ -144,13 +161,19 @@ def _parser() -> argparse.ArgumentParser:
     add("--all", action="store_true", help="write every scored candidate, not only the marks")
     add("--figures", type=Path, metavar="DIR", help="also save a picture of each film's marks")
 
-    evaluate = command("evaluate", _evaluate, "score a detector on a data set, in folds by woman")
+    evaluate = command("evaluate", _evaluate, "score a detector on a data set")
     add = evaluate.add_argument
     add("dataset", metavar="DATASET", help="a folder, archive or case table; or mias, once fetched")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the report")
     _add_detector_options(evaluate)
     add("--pathology", type=str.lower, choices=["malignant", "benign"], help="the only targets")
-    add("--no-refit", action="store_true", help="score the shipped model as it stands")
+    add("--refit", action=argparse.BooleanOptionalAction,
+        help="cross-validate, or score the model as it stands (default: cross-validate only if it "
+        "has seen most of these women)")  # fmt: skip
+    add("--one-image-per-woman", action="store_true",
+        help="each image with no patient key is of a different woman")  # fmt: skip
+    add("--shared-keys", type=str.lower, choices=["auto", "same", "different"], default="auto",
+        help="whether a key in the model's training data names the same woman here")  # fmt: skip
     add("--also-train-on", metavar="DATASET", help="more training films; test women are dropped")
     add("--other-views", action="store_true", help="let the detector see a woman's other films")
     add("--any-overlap", action="store_true", help="count any overlap with a lesion as a hit")

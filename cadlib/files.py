@@ -75,7 +75,7 @@ def save_together(
             stale = [name for name in outdated if _is_unedited_output(folder / name, role)]
             _swap(folder, work, list(contents), stale)
         except (InputError, OSError) as error:
-            spare = next(p for n in count(1) if not (p := folder / f"new-{role}-{n}").exists())
+            spare = next(p for n in count(1) if not (p := folder / f"new-output-{n}").exists())
             warnings.warn(f"{error}. The new {role} is in {spare}", stacklevel=3)
             return work.rename(spare)
     return folder

@@ -15,7 +15,6 @@ import pandas as pd
 
 import cadlib
 from cadlib.batch import cross_validate
-from cadlib.batch.cache import candidate_settings
 from cadlib.batch.candidates import Proposal, each_film
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.evaluation import Report
@@ -57,7 +56,7 @@ def propose_each(detectors: Sequence[GCD], case: Case) -> list[Proposal]:
 def evaluate_each(cases: Dataset, changes: Sequence[dict], jobs: int | None) -> list[Report]:
     """A cross-validated report for each change. Films are filtered once per distinct setting."""
     detectors = [GCD(**change) for change in changes]
-    keys = [repr(candidate_settings(detector)) for detector in detectors]
+    keys = [repr(detector.candidate_settings()) for detector in detectors]
     distinct = dict(zip(keys, detectors, strict=True))
     by_film = each_film(partial(propose_each, list(distinct.values())), cases, jobs)
     proposals = dict(zip(distinct, zip(*by_film, strict=True), strict=True))

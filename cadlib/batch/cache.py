@@ -1,11 +1,15 @@
-"""The disk cache of each film's candidates, keyed by content, parameters and code."""
+"""The disk cache of each image's candidates, keyed by content, parameters and code.
+
+The cache only saves time. If it is damaged, full or read-only, the candidates are found again.
+"""
 
 import hashlib
 import json
 import os
 import pickle
 import re
-from collections.abc import Callable
+import zlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -14,38 +18,36 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-import cadlib
+from cadlib.batch.interface import AnyDetector
+from cadlib.batch.live_code import live_hash
 from cadlib.detection import Candidates
-from cadlib.detector import Detector
 from cadlib.mammogram import Mammogram
-from cadlib.paths import cache_dir
+from cadlib.paths import MODELS, cache_dir
 
 DEFAULT_LIMIT = "2G"
-LIBRARIES = ("numpy", "scipy", "scikit-image", "scikit-learn", "pandas", "pillow", "PyWavelets")
+LIBRARIES = (
+    *("numpy", "scipy", "scikit-image", "scikit-learn"),
+    *("pandas", "pillow", "PyWavelets", "onnxruntime"),
+)
 
 
-def candidate_settings(detector: Detector) -> dict:
-    """The parameters that can change the candidates, as opposed to their scores."""
-    later = {"threshold", "max_marks", *detector.training_params, *detector.scoring_params}
-    return {name: value for name, value in detector.get_params().items() if name not in later}
-
-
-def detector_key(detector: Detector) -> str | None:
+def detector_key(detector: AnyDetector) -> str | None:
     """What decides this detector's candidates, or None when that cannot be known in full.
 
-    A user's own class may lean on any other code or data, so only the built-in ones are cached.
+    A user's own class may lean on any file or service, so only the built-in ones are cached.
     """
     if not type(detector).__module__.startswith("cadlib."):
         return None
     try:
-        settings = json.dumps(candidate_settings(detector), sort_keys=True)
+        settings = json.dumps(detector.candidate_settings(), sort_keys=True)
     except TypeError:
         return None
-    return joblib.hash((type(detector).__name__, settings, getattr(detector, "model_", None)))
+    code = _package_hash(), live_hash(type(detector))
+    return joblib.hash((code, settings, getattr(detector, "model_", None)))
 
 
-def film_key(image: Mammogram) -> str:
-    """A fingerprint of all that a detector may see of a film."""
+def image_key(image: Mammogram) -> str:
+    """A digest of all that a detector may see of an image."""
     pixels = np.ascontiguousarray(image.pixels)
     about = (pixels.shape, pixels.dtype, image.pixel_size_mm, image.side, image.view, image.window)
     digest = hashlib.sha256(repr((about, image.quarter_turns)).encode())
@@ -53,23 +55,23 @@ def film_key(image: Mammogram) -> str:
     return digest.hexdigest()
 
 
-def cached_candidates(
-    detector: Detector, image: Mammogram, keys: tuple[str | None, str], folder: Path
-) -> Candidates:
-    """`detector.find_candidates(image)`, from the cache when these `keys` have been seen before."""
-    code = _code_key(type(detector).__module__) if keys[0] else None
-    if code is None:
-        return detector.find_candidates(image)
-
-    def find_anonymously() -> Candidates:
+def cached_candidates(detector: AnyDetector, image: Mammogram, entry: Path) -> Candidates:
+    """`detector.find_candidates(image)`, read from the file `entry` or else stored in it."""
+    try:
+        found = pickle.loads(zlib.decompress(entry.read_bytes()))  # zlib's checksum shows damage
+        with suppress(OSError):
+            entry.touch()  # entries that are in use are the last to be dropped
+    except (OSError, zlib.error):
         found = detector.find_candidates(image)
-        return replace(found, table=found.table.drop(columns=["image", "patient"]))
-
-    found = pickle.loads(_remembered(folder)((*keys, code), find_anonymously))
+        found = replace(found, table=found.table.drop(columns=["image", "patient"]))
+        with suppress(OSError):
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            entry.write_bytes(zlib.compress(pickle.dumps(found), level=0))
     return replace(found, table=found.table.assign(image=image.name, patient=image.patient))
 
 
 def cache_folder() -> Path:
+    """Where the candidates are kept."""
     return cache_dir() / "candidates"
 
 
@@ -78,42 +80,23 @@ def trim_cache() -> None:
     limit = os.environ.get("CADLIB_CACHE_LIMIT", DEFAULT_LIMIT).upper().removesuffix("B")
     if not re.fullmatch(r"\d+(\.\d+)?[KMG]", limit):
         raise ValueError(f"CADLIB_CACHE_LIMIT must be a size such as 500M or 10G, got {limit!r}")
-    joblib.Memory(cache_folder(), verbose=0).reduce_size(bytes_limit=limit)
+    room = float(limit[:-1]) * 1024 ** ("KMG".index(limit[-1]) + 1)
+    with suppress(OSError):  # another run may be trimming too
+        entries = {path: path.stat() for path in cache_folder().rglob("*.pkl")}
+        for path in sorted(entries, key=lambda path: -entries[path].st_mtime):
+            room -= entries[path].st_size
+            if room < 0:
+                path.unlink()
 
 
 @cache
 def library_versions() -> dict[str, str]:
+    """The versions of the libraries that can change a result."""
     return {name: version(name) for name in LIBRARIES}
 
 
-def _pickled(key: tuple, find: Callable[[], Candidates]) -> bytes:
-    return pickle.dumps(find())  # joblib's own pickler is slow on a table of small arrays
-
-
 @cache
-def _remembered(folder: Path) -> Callable[..., bytes]:
-    return joblib.Memory(folder, verbose=0).cache(_pickled, ignore=["find"])
-
-
-def _code_key(module: str) -> str | None:
-    sources, key = _sources(module)
-    # After an edit there is no telling whether this process runs the old code or the new.
-    edited = any(path.stat().st_mtime > cadlib._IMPORTED_AT for path in sources)
-    return None if edited else key
-
-
-@cache
-def _sources(module: str) -> tuple[list[Path], str]:
-    """The files of a cadlib module and of all that it imports from cadlib, and their hash."""
-    root = Path(cadlib.__file__).parent.parent
-    texts: dict[Path, str] = {}
-    waiting = [module]
-    while waiting:
-        stem = root.joinpath(*waiting.pop().split("."))
-        for path in (stem.with_suffix(".py"), stem / "__init__.py"):
-            if path.is_file() and path not in texts:
-                texts[path] = path.read_text(encoding="utf-8")
-                imports = re.findall(r"^from (cadlib\S*) import (\([^)]*|.*)", texts[path], re.M)
-                for home, names in imports:
-                    waiting += [home, *(f"{home}.{name}" for name in re.findall(r"\w+", names))]
-    return list(texts), joblib.hash((sorted(texts.values()), library_versions()))
+def _package_hash() -> str:
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    models = [(path.name, path.stat().st_mtime_ns) for path in sorted(MODELS.iterdir())]
+    return joblib.hash((sources, models, library_versions()))

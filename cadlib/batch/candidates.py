@@ -1,123 +1,154 @@
-"""Running a detector over many films, in parallel and through the cache."""
+"""Finding the candidates of many images, in parallel and through the cache."""
 
-import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import clone
-from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
-from cadlib.batch.cache import (
-    cache_folder,
-    cached_candidates,
-    detector_key,
-    film_key,
-    trim_cache,
-)
+from cadlib.batch.cache import cache_folder, cached_candidates, detector_key, image_key, trim_cache
+from cadlib.batch.interface import AnyDetector
+from cadlib.batch.leaks import Sighting
+from cadlib.batch.likeness import likeness
+from cadlib.batch.workers import in_parallel, worker_count
 from cadlib.datasets.dataset import Case, Dataset
-from cadlib.detector import Detector
+from cadlib.detection import Candidates
 from cadlib.evaluation.truth import Truth
 from cadlib.mammogram import InputError, Mammogram
 
 Result = TypeVar("Result")
-FEWEST_FILMS_FOR_WORKERS = 24  # with fewer, starting processes costs more than it saves
 _TRIM_EVERY = 1000
+
+
+class BadImagesWarning(UserWarning):
+    """Some images failed; `report.about["errors"]` lists them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """One film's unscored candidates.
+    """One image's candidates, with what scoring needs to know of the image.
 
-    With an `error`, there is no `table`; and no `truth` either, if the film could not be read.
+    Attributes
+    ----------
+    name : str
+    truth : Truth or None
+        None if the image could not be read. With no patient key, the image's name stands in.
+    table : DataFrame or None
+        The candidates; None with an `error`.
+    spots : ndarray of shape (n, 2) or None
+        Single microcalcifications, in the file's pixels.
+    likeness : str
+        Recognises the same picture under another name.
+    error : str
+    case : Case or None
+        The way to read the image again.
     """
 
     name: str
     truth: Truth | None = None
     table: pd.DataFrame | None = None
     spots: np.ndarray | None = None
-    fingerprint: str = ""
+    likeness: str = ""
     error: str = ""
+    case: Case | None = None
 
 
 class Proposer:
     """A detector made ready to send to workers: light, and with its cache key worked out once."""
 
-    def __init__(self, detector: Detector) -> None:
-        # Candidates come before learning, so a learner's model must play no part in them.
-        self.detector = clone(detector) if detector.learns_from_labels else detector
+    def __init__(self, detector: AnyDetector) -> None:
+        # A model that learns from candidates must play no part in finding them.
+        judges_only = detector.learns_from_labels and not detector.learns_from_images
+        self.detector = clone(detector) if judges_only else detector
         self.key = detector_key(self.detector)
-        self.folder: Path = cache_folder()
+        self.folder = cache_folder()
 
-    def __call__(self, image: Mammogram) -> Proposal:
-        truth, fingerprint = Truth.of(image), film_key(image)
-        try:
-            found = cached_candidates(self.detector, image, (self.key, fingerprint), self.folder)
-        except InputError as error:
-            return Proposal(image.name, truth, fingerprint=fingerprint, error=str(error))
-        return Proposal(image.name, truth, found.table, found.spots, fingerprint)
+    def __call__(self, image: Mammogram) -> Candidates:
+        if self.key is None:
+            return self.detector.find_candidates(image)
+        entry = self.folder / f"{self.key}-{image_key(image)}.pkl"
+        return cached_candidates(self.detector, image, entry)
 
 
-def propose_all(detector: Detector, cases: Dataset, jobs: int | None = None) -> list[Proposal]:
-    """Every film's candidates, in order. A bad film gives a proposal that holds the error."""
-    return list(each_film(partial(_propose, Proposer(detector)), cases, jobs))
+def propose_all(
+    detector: AnyDetector | None, cases: Dataset, jobs: int | None = None
+) -> list[Proposal]:
+    """Run candidate detection on every image of a data set.
+
+    Parameters
+    ----------
+    detector : Detector or None
+        With None, the images are only read and recognised.
+    cases : Dataset
+    jobs : int, optional
+        The number of processes. By default, all cores.
+
+    Returns
+    -------
+    proposals : list of Proposal
+        In the data set's order. A bad image gives a proposal that holds the error.
+    """
+    work = partial(_propose, None if detector is None else Proposer(detector))
+    found = each_film(work, cases, jobs, [detector], lambda c: Proposal(c.name, error=too_large(c)))
+    return [replace(p, case=case) for p, case in zip(found, cases.cases, strict=True)]
 
 
 def each_film(
-    work: Callable[[Case], Result], cases: Dataset, jobs: int | None = None
+    work: Callable[[Case], Result],
+    cases: Dataset,
+    jobs: int | None = None,
+    detectors: Sequence[AnyDetector | None] = (),
+    if_out_of_memory: Callable[[Case], Result] | None = None,
 ) -> Iterator[Result]:
-    """`work(case)` for each case, in order, as the results arrive."""
-    results = in_parallel(work, cases.cases, worker_count(jobs, len(cases)), "film")
-    for count, result in enumerate(results):
-        if count % _TRIM_EVERY == 0:
+    """`work(case)` for each case in order, where `work` uses `detectors`; see `in_parallel`."""
+    workers, uses = worker_count(jobs, len(cases)), [type(detector) for detector in detectors]
+    for n, result in enumerate(
+        in_parallel(work, cases.cases, workers, "image", uses, if_out_of_memory)
+    ):
+        if n % _TRIM_EVERY == 0:
             trim_cache()
         yield result
     trim_cache()
 
 
-def worker_count(jobs: int | None, films: int) -> int:
-    """By default all cores, once there are enough films to repay starting them."""
-    if jobs is None:
-        return -1 if films >= FEWEST_FILMS_FOR_WORKERS else 1
-    if jobs < 1 and jobs != -1:
-        raise ValueError(f"jobs must be 1 or more, or -1 for all cores, got {jobs!r}")
-    return jobs
+def too_large(case: Case) -> str:
+    """The error for an image that exhausted the memory."""
+    return f"{case.name}: ran out of memory, or its process was killed"
 
 
-def in_parallel(
-    work: Callable[[Any], Result], items: Sequence, jobs: int, unit: str
-) -> Iterator[Result]:
-    """Map through joblib, with a progress bar for jobs that take more than a moment."""
-    calls = (delayed(_on_one_thread)(work, item) for item in items)
-    results = Parallel(n_jobs=jobs, return_as="generator")(calls)
-    patience = 1 if sys.stderr.isatty() else 10  # logs and notebooks keep every bar they are sent
-    yield from tqdm(results, total=len(items), unit=unit, delay=patience, mininterval=patience / 5)
+def sightings(proposals: Sequence[Proposal]) -> list[Sighting]:
+    """Whose images these are, for the images that could be read."""
+    return [
+        Sighting(p.truth.patient, p.truth.side, p.truth.view, p.likeness)
+        for p in proposals
+        if p.truth
+    ]
 
 
-def _propose(proposer: Proposer, case: Case) -> Proposal:
+def check_proposals(proposals: Sequence[Proposal]) -> None:
+    """Refuse a run in which every image failed, and warn of one in which some did."""
+    errors = [proposal.error for proposal in proposals if proposal.error]
+    if len(errors) == len(proposals):
+        raise InputError(f"no image could be used. {errors[0] if errors else ''}")
+    if errors:
+        message = f"{len(errors)} of {len(proposals)} images could not be used. First: {errors[0]}"
+        warnings.warn(message, BadImagesWarning, stacklevel=3)
+
+
+def _propose(proposer: Proposer | None, case: Case) -> Proposal:
+    proposal = Proposal(case.name)
     try:
-        return proposer(case.load())
+        image = replace(case.load(), patient=case.patient or case.name)
+        proposal = Proposal(case.name, Truth.of(image), likeness=likeness(image))
+        if proposer is None:
+            return proposal
+        found = proposer(image)
+        return replace(proposal, table=found.table, spots=found.spots)
     except InputError as error:
-        return Proposal(case.name, error=str(error))
-
-
-def _on_one_thread(work: Callable[[Any], Result], item: Any) -> Result:
-    _keep_freed_memory()
-    # Threads change the order of sums, and results must not depend on the number of jobs.
-    with _thread_pools().limit(limits=1):
-        return work(item)
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Once it has freed one large block, glibc reuses smaller ones instead of remapping each."""
-    np.empty(30_000_000, np.uint8)
-
-
-_thread_pools = cache(ThreadpoolController)
+        return replace(proposal, error=str(error))
+    except MemoryError:
+        return replace(proposal, error=too_large(case))

@@ -1,193 +1,200 @@
-"""Scoring every film with a model that never saw its woman. Taught in notebook 07."""
+"""Scoring every image with a model that never saw its woman. Taught in notebook 07."""
 
+import inspect
 import platform
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from os import PathLike
 
 import joblib
 import pandas as pd
 from sklearn.base import clone
 
-import cadlib
+from cadlib import __version__
 from cadlib.batch.cache import library_versions
-from cadlib.batch.candidates import Proposal, in_parallel, propose_all, worker_count
-from cadlib.datasets.dataset import Dataset
-from cadlib.detector import Detector
+from cadlib.batch.candidates import Proposal, check_proposals, propose_all, sightings
+from cadlib.batch.interface import AnyDetector
+from cadlib.batch.leaks import Plan, one_key_each, plan
+from cadlib.batch.training import labelled, sightings_in
+from cadlib.batch.workers import in_parallel, worker_count
+from cadlib.datasets import Case, Dataset
 from cadlib.evaluation.folds import folds_by_woman
-from cadlib.evaluation.matching import label
 from cadlib.evaluation.report import Report
 from cadlib.evaluation.tally import tally
 from cadlib.evaluation.truth import in_cohort
-from cadlib.mammogram import PATHOLOGIES, InputError
-from cadlib.parameters import check_choice
+from cadlib.mammogram import InputError
 
-Cases = Dataset | str | PathLike
+# Labelled candidates; or whole images, for a detector with a `fit` of its own.
+Examples = pd.DataFrame | list[Proposal]
 
 
 def cross_validate(
-    detector: Detector,
+    detector: AnyDetector,
     proposals: Sequence[Proposal],
     pathology: str | None = None,
     *,
     refit: bool = True,
-    extra: pd.DataFrame | None = None,
+    extra: Examples | None = None,
+    shared_keys: str = "auto",
     other_views: bool = False,
     any_overlap: bool = False,
     folds: int = 10,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Report:
-    """The second half of `evaluate`, for candidates already found by `propose_all`.
+    """The second half of `cadlib.evaluate`, for candidates already found by `propose_all`.
 
-    `extra` holds more training rows, from `labelled_candidates`.
+    Parameters
+    ----------
+    detector : Detector
+    proposals : sequence of Proposal
+    extra : DataFrame or list of Proposal, optional
+        More training data: rows from `labelled_candidates`, or images for a detector that has a
+        `fit` of its own.
+    pathology, refit, shared_keys, other_views, any_overlap, folds, seed, jobs
+        As for `cadlib.evaluate`.
+
+    Returns
+    -------
+    report : Report
     """
-    _check_proposals(proposals)
-    films = [proposal.truth for proposal in proposals if proposal.truth]
-    cohort = [film for film in films if in_cohort(film.lesions, detector.kind, pathology)]
-    tables = {p.name: p.table for p in proposals if p.table is not None}
-    trains = refit and detector.learns_from_labels
-
-    fold_of = dict.fromkeys((film.patient for film in cohort), 0)
-    if trains:
-        fold_of = folds_by_woman(fold_of, (f.patient for f in cohort if f.lesions), folds, seed)
-        if len(fold_of) < 2:
+    cohort = [
+        p for p in proposals if p.truth and in_cohort(p.truth.lesions, detector.kind, pathology)
+    ]
+    if not any(p.table is not None for p in proposals) and not detector.learns_from_images:
+        check_proposals(proposals)
+    chosen = plan(detector, sightings(cohort), refit, shared_keys)
+    truths = [p.truth for p in cohort if p.truth and p.truth.patient not in chosen.left_out]
+    woman = {truth.patient: truth.patient for truth in truths}
+    fold_of, examples = dict.fromkeys(woman, 0), None
+    if chosen.refit:
+        check_women_known([p.case for p in proposals if p.case])
+        examples = _examples(detector, proposals, extra, pathology)
+        woman = one_key_each(sightings(cohort) + sightings(proposals) + _sightings(extra))
+        with_target = (woman[truth.patient] for truth in truths if truth.lesions)
+        dealt = folds_by_woman(map(woman.__getitem__, fold_of), with_target, folds, seed)
+        if len(dealt) < 2:
             raise InputError("folds by woman need at least two women; or use refit=False")
-    else:
-        _refuse_seen_women(detector, set(fold_of))
-    films_of: dict[int, dict[str, dict[str, pd.DataFrame]]] = defaultdict(lambda: defaultdict(dict))
-    for film in films:
-        if film.patient in fold_of and film.name in tables:
-            films_of[fold_of[film.patient]][film.patient][film.name] = tables[film.name]
+        fold_of = {patient: dealt[woman[patient]] for patient in woman if woman[patient] in dealt}
 
-    training = None
-    if trains:
-        training = pd.concat([_labelled(proposals, detector, pathology), extra], ignore_index=True)
-    score_fold = partial(
-        _score_fold, clone(detector) if trains else detector, training, other_views
+    tested = {truth.patient for truth in truths}
+    tasks: dict[int, tuple[set[str], list[Proposal]]] = defaultdict(lambda: (set(), []))
+    for patient, fold in fold_of.items():
+        tasks[fold][0].add(patient)
+    for proposal in proposals:
+        if proposal.truth and proposal.truth.patient in tested:
+            tasks[fold_of[proposal.truth.patient]][1].append(proposal)
+    model = clone(detector) if chosen.refit else detector
+    work = partial(
+        _score_fold, model, examples, pathology, other_views, 1 if chosen.refit else jobs
     )
-    workers = worker_count(jobs, len(films)) if trains else 1
-    scored: dict[str, pd.DataFrame] = {}
-    for fold in in_parallel(score_fold, [dict(f) for f in films_of.values()], workers, "fold"):
-        scored |= fold
+    workers = worker_count(jobs, len(proposals)) if chosen.refit else 1
+    results = {p.name: p for p in proposals}
+    for scored in in_parallel(work, list(tasks.values()), workers, "fold", [type(detector)]):
+        results |= {p.name: p for p in scored}
+    check_proposals(list(results.values()))
 
     about = {
         "method": detector.method,
         "kind": detector.kind,
         "pathology": pathology,
         "hit_rule": "any overlap" if any_overlap else "centre inside the outline, or within 5 mm",
-        "folds": len(films_of) if trains else None,
-        "extra_training_women": 0 if extra is None else extra["patient"].nunique(),
+        "training": _account(detector, chosen, len(tasks)),
+        "left_out_as_seen": chosen.left_out,
+        "folds": len(tasks) if chosen.refit else None,
+        "extra_training_women": len({image.patient for image in _sightings(extra)}),
         "other_views": other_views,
         "seed": seed,
         "parameters": detector.get_params(deep=False),
-        "versions": {"cadlib": cadlib.__version__, "python": platform.python_version()},
-        "data": {"fingerprint": joblib.hash([(p.name, p.fingerprint) for p in proposals])},
-        "errors": [proposal.error for proposal in proposals if proposal.error],
+        "versions": {"cadlib": __version__, "python": platform.python_version()}
+        | library_versions(),
+        "data": {"fingerprint": joblib.hash([(p.name, p.likeness) for p in proposals])},
+        "errors": [p.error for p in results.values() if p.error],
     }
-    about["versions"] = about["versions"] | library_versions()
-    spots = {p.name: p.spots for p in proposals if p.spots is not None}
-    return tally(cohort, scored, spots, fold_of, about, any_overlap)
+    kept = [results[truth.name] for truth in truths]
+    tables = {p.name: p.table for p in kept if p.table is not None}
+    spots = {p.name: p.spots for p in kept if p.spots is not None}
+    return tally(truths, tables, spots, fold_of, about, any_overlap)
 
 
-def labelled_candidates(
-    detector: Detector, cases: Cases, pathology: str | None = None, jobs: int | None = None
-) -> pd.DataFrame:
-    """The table that `Detector.learn` is given: candidates, features and `matching.label`'s truth.
-
-    It covers the films with no lesion, and those with one of the detector's kind.
-    """
-    wanted = films_needed(as_dataset(cases), detector, pathology, trains=True)
-    proposals = propose_all(detector, wanted, jobs)
-    _check_proposals(proposals)
-    return _labelled(proposals, detector, pathology)
+def check_women_known(cases: Sequence[Case]) -> None:
+    """Refuse folds by image, which would put one woman's views on both sides of a split."""
+    if unknown := [case.name for case in cases if not case.patient]:
+        raise InputError(
+            f"cross-validation splits by woman, but {len(unknown)} images (such as {unknown[0]}) "
+            "do not say whose they are. Add a patient column; or, if each image is of a different "
+            "woman, say so with --one-image-per-woman (one_image_per_woman=True)"
+        )
 
 
-def as_dataset(cases: Cases) -> Dataset:
-    """Accept a path, or a list of films, wherever a data set is asked for."""
-    if isinstance(cases, str | PathLike):
-        from cadlib.datasets import load_dataset
-
-        return load_dataset(cases)
-    return cases if isinstance(cases, Dataset) else Dataset.of(cases)
-
-
-def films_needed(
-    cases: Dataset,
-    detector: Detector,
+def _examples(
+    detector: AnyDetector,
+    proposals: Sequence[Proposal],
+    extra: Examples | None,
     pathology: str | None,
-    trains: bool,
-    other_views: bool = False,
-) -> Dataset:
-    """The films worth reading. Whatever would fail after reading them fails here, at once."""
-    check_choice("pathology", pathology, (*PATHOLOGIES, None))
-    if not any(x.is_target(detector.kind, pathology) for case in cases.cases for x in case.lesions):
-        target = f"{pathology or ''} {detector.kind}".strip()
-        raise InputError(f"{cases.name or 'the data set'}: no film has a {target} to find")
-    # Lesions of the other pathology are not scored, but a detector may learn from them.
-    wanted = cases.select(
-        lambda c: in_cohort(c.lesions, detector.kind, None if trains else pathology)
+) -> Examples:
+    if detector.learns_from_images:
+        return [*proposals, *([] if extra is None else extra)]
+    return pd.concat([labelled(proposals, detector, pathology), extra], ignore_index=True)
+
+
+def _sightings(examples: Examples | None) -> list:
+    return (
+        sightings_in(examples) if isinstance(examples, pd.DataFrame) else sightings(examples or [])
     )
-    women = {case.patient for case in wanted.cases}
-    if not trains:
-        _refuse_seen_women(detector, women)
-    return cases.select(lambda case: case.patient in women) if other_views else wanted
-
-
-def _labelled(
-    proposals: Sequence[Proposal], detector: Detector, pathology: str | None
-) -> pd.DataFrame:
-    tables = [
-        label(p.table, p.truth, detector.kind, pathology)
-        for p in proposals
-        if p.truth and p.truth.located and in_cohort(p.truth.lesions, detector.kind)
-        if p.table is not None and len(p.table)
-    ]
-    if not tables:
-        raise InputError(f"{detector.method} found no candidate to learn from")
-    return pd.concat(tables, ignore_index=True)
 
 
 def _score_fold(
-    detector: Detector,
-    training: pd.DataFrame | None,
+    detector: AnyDetector,
+    examples: Examples | None,
+    pathology: str | None,
     other_views: bool,
-    women: dict[str, dict[str, pd.DataFrame]],
-) -> dict[str, pd.DataFrame]:
-    if training is not None:
-        others_only = training[~training["patient"].isin(list(women))].reset_index(drop=True)
-        detector = clone(detector).fit_table(others_only)
+    jobs: int | None,
+    fold: tuple[set[str], list[Proposal]],
+) -> list[Proposal]:
+    """Train on all but the fold's women, if there are `examples`, and score the fold's images."""
+    women, proposals = fold
+    if examples is not None:
+        detector = _refitted(detector, examples, women, pathology)
+    if detector.learns_from_images:  # its candidates may depend on its model
+        proposals = propose_all(detector, Dataset(p.case for p in proposals if p.case), jobs)
+    views: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    for p in proposals:
+        if p.truth and p.table is not None:
+            views[p.truth.patient][p.name] = p.table
     scored = {}
-    for tables in women.values():
+    for tables in views.values():
         alone = {name: detector.rank(table) for name, table in tables.items()}
         for name, table in tables.items():
             others = [alone[other] for other in alone if other != name] if other_views else []
             scored[name] = detector.rank(table, others) if others else alone[name]
-    return scored
+    return [replace(p, table=scored.get(p.name), case=None) for p in proposals]
 
 
-def _refuse_seen_women(detector: Detector, women: set[str]) -> None:
-    if seen := sorted(women & getattr(detector, "women_", set())):
-        raise InputError(
-            f"this {detector.method} model was trained on {len(seen)} of these women "
-            f"({', '.join(seen[:3])}), so it cannot be scored on them as it stands: "
-            + ("refit it in folds, or " if detector.learns_from_labels else "")
-            + "leave them out"
+def _refitted(
+    detector: AnyDetector, examples: Examples, without: set[str], pathology: str | None
+) -> AnyDetector:
+    detector = clone(detector)
+    if isinstance(examples, pd.DataFrame):
+        return detector.fit_table(
+            examples[~examples["patient"].isin(without)].reset_index(drop=True)
         )
+    cases = {
+        p.name: p.case for p in examples if p.case and p.truth and p.truth.patient not in without
+    }
+    takes = inspect.signature(detector.fit).parameters
+    options = {"pathology": pathology, "jobs": 1}
+    detector.fit(Dataset(cases.values()), **{k: v for k, v in options.items() if k in takes})
+    return detector
 
 
-def _check_proposals(proposals: Sequence[Proposal]) -> None:
-    if len({proposal.name for proposal in proposals}) < len(proposals):
-        raise InputError("two films have the same name; give each its own")
-    errors = [proposal.error for proposal in proposals if proposal.error]
-    if len(errors) == len(proposals):
-        raise InputError(f"no film could be used. {errors[0] if errors else ''}")
-    if errors:
-        message = f"{len(errors)} of {len(proposals)} films could not be used. First: {errors[0]}"
-        warnings.warn(message, BadFilmsWarning, stacklevel=3)
-
-
-class BadFilmsWarning(UserWarning):
-    """Some films failed; `report.about["errors"]` lists them."""
+def _account(detector: AnyDetector, chosen: Plan, folds: int) -> str:
+    """How the scores came about, in a sentence for the report."""
+    if chosen.refit:
+        return f"Cross-validated: trained anew in each of {folds} folds by woman.{chosen.remark}"
+    if detector.training_record():
+        return f"Scored as it stands: it was trained on none of the women scored.{chosen.remark}"
+    if detector.learns_from_labels:
+        return "Scored as it stands: its training women are not recorded."
+    return "Scored as it stands: it learns from no labels."

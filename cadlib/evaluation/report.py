@@ -16,7 +16,6 @@ from cadlib.detection import MARK_COLUMNS
 from cadlib.evaluation import froc, storage
 from cadlib.evaluation.bootstrap import interval_95, redraws
 from cadlib.evaluation.figures import ALL_FIGURES, TITLES, Figure, auc_figure, lesion_figures, title
-from cadlib.files import write_whole
 from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 
@@ -206,17 +205,18 @@ class Report:
             **self.about,
         }
 
-    def save(self, folder: str | PathLike) -> None:
+    def save(self, folder: str | PathLike) -> Path:
         """Write summary.json, the tables as CSV, and froc.png."""
         from matplotlib.figure import Figure
 
         from cadlib import viz
 
-        storage.write_folder(Path(folder), self.summary(), self._tables())
         figure, picture = Figure(figsize=(7, 4.5), layout="constrained"), io.BytesIO()
         viz.froc({self.about["method"]: self}, ax=figure.subplots())
         figure.savefig(picture, format="png", dpi=130)
-        write_whole(Path(folder) / "froc.png", picture.getvalue())
+        return storage.write_folder(
+            Path(folder), self.summary(), self._tables(), picture.getvalue()
+        )
 
     @classmethod
     def load(cls, folder: str | PathLike) -> Self:
@@ -288,4 +288,4 @@ def store_report(report: Report, name: str) -> None:
     marks = report.marks[[*MARK_COLUMNS, "radius_mm", "patient", "marked", "outcome"]]
     small = replace(report, marks=marks.round(digits), lesions=report.lesions.round(digits))
     small = replace(small, spots=None)
-    storage.write_folder(RESULTS / name, small.summary(), small._tables(), packed=True)
+    storage.write_packed(RESULTS / name, small.summary(), small._tables())

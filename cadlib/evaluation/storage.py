@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cadlib.evaluation.tables import read_csv, to_csv
-from cadlib.files import write_whole
+from cadlib.files import check_replaceable, save_together, write_whole
 from cadlib.mammogram import InputError
 
 FORMAT_VERSION = 1
@@ -17,20 +17,18 @@ TABLES = ("marks", "lesions", "films", "spots")
 
 
 def write_folder(
-    folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame], packed: bool = False
-) -> None:
-    """Write a report, in place of any earlier one there. `packed` compresses the tables."""
-    check_output_folder(folder)
-    text = json.dumps({"format_version": FORMAT_VERSION, **summary}, indent=1, default=_as_json)
-    contents = {"summary.json": f"{text}\n".encode()}
-    for name, table in tables.items():
-        if packed:
-            contents[f"{name}.csv.gz"] = gzip.compress(to_csv(table), mtime=0)
-        else:
-            contents[f"{name}.csv"] = to_csv(table)
-    for old in _table_files(folder):  # so that two runs' tables are never mixed
-        old.unlink()
-    for name, content in contents.items():
+    folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame], picture: bytes
+) -> Path:
+    """Write a report in place of an unedited earlier one, and return the folder that holds it."""
+    contents = _contents(summary, tables) | {"froc.png": picture}
+    return save_together(folder, contents, "report", outdated=[f"{x}.csv" for x in TABLES])
+
+
+def write_packed(folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """Write one of the shipped reports, with its tables compressed."""
+    for name, content in _contents(summary, tables).items():
+        if name.endswith(".csv"):
+            name, content = f"{name}.gz", gzip.compress(content, mtime=0)
         write_whole(folder / name, content)
 
 
@@ -41,24 +39,31 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         raise InputError(f"{folder}: no summary.json from cadlib evaluate here")
     if (version := summary.pop("format_version")) != FORMAT_VERSION:
         raise InputError(f"{folder}: report format {version} needs a newer cadlib")
-    tables = {path.name.split(".")[0]: read_csv(path) for path in _table_files(folder)}
-    if missing := {"marks", "lesions", "films"} - set(tables):
+    # A file that the summary does not list is the user's own. Version 0.1 wrote no list.
+    listed = summary.pop("tables", TABLES)
+    files = {
+        name: folder / f"{name}.csv{gz}"
+        for name in TABLES
+        for gz in (".gz", "")
+        if name in listed and (folder / f"{name}.csv{gz}").exists()
+    }
+    if missing := {"marks", "lesions", "films"} - set(files):
         raise InputError(f"{folder}: {min(missing)}.csv is missing")
-    return summary, tables
+    return summary, {name: read_csv(path) for name, path in files.items()}
 
 
 def check_output_folder(folder: Path) -> None:
-    """An earlier report may be replaced, but not a user's own files of the same names."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file; the report needs a folder")
-    taken = [*_table_files(folder), *folder.glob("summary.json"), *folder.glob("froc.png")]
-    if taken and _read_summary(folder) is None:
-        raise InputError(f"{taken[0]}: is not from an earlier report; choose another folder")
+    """Refuse, before the work is done, a folder in which a report would replace a user's file."""
+    for name in ("summary.json", "marks.csv", "lesions.csv", "films.csv", "froc.png"):
+        check_replaceable(folder / name, "report")
 
 
-def _table_files(folder: Path) -> list[Path]:
-    paths = [folder / f"{name}{ending}" for name in TABLES for ending in (".csv", ".csv.gz")]
-    return [path for path in paths if path.exists()]
+def _contents(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> dict[str, bytes]:
+    summary = {"format_version": FORMAT_VERSION, "tables": list(tables), **summary}
+    contents = {f"{name}.csv": to_csv(table) for name, table in tables.items()}
+    return contents | {
+        "summary.json": f"{json.dumps(summary, indent=1, default=_as_json)}\n".encode()
+    }
 
 
 def _read_summary(folder: Path) -> dict[str, Any] | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cadlib.batch.candidates import each_film
-from cadlib.batch.cross_validation import Cases, as_dataset
+from cadlib.batch.training import Cases, as_dataset
 from cadlib.datasets.dataset import Case
 from cadlib.detection import Detection, Gate
 from cadlib.detector import Detector
@@ -74,7 +74,7 @@ def funnel(
         wanted = as_dataset(cases).select(lambda case: case.name in names)
         if absent := names - set(wanted.names):
             raise InputError(f"{min(absent)}: is in the report, but not among these cases")
-        for film in each_film(partial(_trace, detector), wanted, jobs):
+        for film in each_film(partial(_trace, detector), wanted, jobs, [detector]):
             traced |= film
 
     scores_of = dict(list(report.marks.groupby("image")["score"]))

@@ -1,23 +1,23 @@
-"""Marking a batch of films, with no truth needed: the work behind `cadlib detect`."""
+"""Marking a batch of images, with no truth needed: the work behind `cadlib detect`."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from cadlib.batch.candidates import Proposer, each_film
+from cadlib.batch.candidates import Proposer, each_film, too_large
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.detection import MARK_COLUMNS, Detection
 from cadlib.detector import Detector
 from cadlib.evaluation.tables import to_csv
-from cadlib.files import write_whole
-from cadlib.mammogram import InputError, Mammogram
+from cadlib.files import save
+from cadlib.mammogram import InputError
 
+Draw = Callable[[Detection], bytes]
 COLUMNS = [*MARK_COLUMNS, "radius_mm", "marked"]
 _DECIMALS = {"x": 2, "y": 2, "radius": 2, "radius_mm": 2}
-_TABLES_PER_WRITE = 50  # pandas formats fifty films' rows about as quickly as one's
+_TABLES_PER_WRITE = 50  # pandas formats fifty images' rows about as quickly as one's
 
 
 def write_marks(
@@ -27,17 +27,40 @@ def write_marks(
     on_error: Callable[[str], None],
     *,
     every_candidate: bool = False,
-    figures: Path | None = None,
+    figures: tuple[Path, Draw] | None = None,
     jobs: int | None = None,
-) -> None:
-    """Write the films' marks to one CSV as they come. A bad film goes to `on_error`."""
-    _check_replaceable(out)
+) -> Path:
+    """Write the marks of many images to one CSV, as they come.
+
+    Parameters
+    ----------
+    cases : Dataset
+    detectors : sequence of Detector
+    out : Path
+        A new file, or an unedited table from an earlier run.
+    on_error : callable
+        It is given the message for each image that fails.
+    every_candidate : bool
+        Write the candidates below the operating point too.
+    figures : tuple of (Path, callable), optional
+        A folder, and the function that draws a detection as PNG for it.
+    jobs : int, optional
+        The number of processes. By default, all cores.
+
+    Returns
+    -------
+    path : Path
+        Where the table is: `out`, unless another program has locked that file.
+    """
+    if out.suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"{out}: the marks are written as CSV; give a name such as marks.csv")
     work = partial(_mark, [(d, Proposer(d)) for d in detectors], figures)
+    results = each_film(work, cases, jobs, detectors, lambda case: ([], [too_large(case)]))
 
     def lines() -> Iterator[bytes]:
         yield to_csv(pd.DataFrame(columns=COLUMNS))
         waiting: list[pd.DataFrame] = []
-        for tables, errors in each_film(work, cases, jobs):
+        for tables, errors in results:
             for error in errors:
                 on_error(error)
             if tables and len(waiting) >= _TABLES_PER_WRITE:
@@ -45,10 +68,10 @@ def write_marks(
                 waiting.clear()
             waiting += tables
         if not waiting:
-            raise InputError(f"no film could be used, so {out} was not written")
+            raise InputError(f"no image could be used, so {out} was not written")
         yield _rows(waiting, every_candidate)
 
-    write_whole(out, lines())
+    return save(out, lines(), "marks table")
 
 
 def _rows(tables: list[pd.DataFrame], every_candidate: bool) -> bytes:
@@ -57,19 +80,8 @@ def _rows(tables: list[pd.DataFrame], every_candidate: bool) -> bytes:
     return to_csv(table.round(_DECIMALS), header=False)
 
 
-def _check_replaceable(out: Path) -> None:
-    """A slip of the hand must not replace a case table or a film."""
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder; give a file name such as marks.csv")
-    if out.exists():
-        start = ",".join(MARK_COLUMNS).encode()
-        with out.open("rb") as file:
-            if file.read(len(start)) not in (start, b""):
-                raise InputError(f"{out}: exists and is not a table of marks; choose another name")
-
-
 def _mark(
-    detectors: list[tuple[Detector, Proposer]], figures: Path | None, case: Case
+    detectors: list[tuple[Detector, Proposer]], figures: tuple[Path, Draw] | None, case: Case
 ) -> tuple[list[pd.DataFrame], list[str]]:
     try:
         image = case.load()
@@ -78,31 +90,23 @@ def _mark(
     tables, errors = [], []
     for detector, proposer in detectors:
         try:
-            tables.append(_scored(detector, proposer, image, figures)[COLUMNS])
+            if figures is None:
+                tables.append(detector.rank(proposer(image).table)[COLUMNS])
+            else:  # a figure needs the steps, which the cache does not keep
+                found = detector.detect(image)
+                tables.append(found.table[COLUMNS])
+                _save_figure(found, *figures)
         except InputError as error:
             errors.append(str(error))
     return tables, list(dict.fromkeys(errors))
 
 
-def _scored(
-    detector: Detector, proposer: Proposer, image: Mammogram, figures: Path | None
-) -> pd.DataFrame:
-    if figures is not None:  # a figure needs the steps, which the cache does not keep
-        found = detector.detect(image)
-        _save_figure(found, figures)
-        return found.table
-    proposal = proposer(image)
-    if proposal.table is None:
-        raise InputError(proposal.error)
-    return detector.rank(proposal.table)
-
-
-def _save_figure(found: Detection, folder: Path) -> None:
-    from cadlib import viz
-
-    # A table may name a film outside its own folder; the figure still stays inside this one.
+def _save_figure(found: Detection, folder: Path, draw: Draw) -> None:
+    # A table may name an image outside its own folder; the figure still stays inside this one.
     parts = PurePosixPath(f"{found.image.name}.{found.detector.method}.png").parts
     safe = [part.replace(":", "_").replace("\\", "_") for part in parts if part != "/"]
-    picture = io.BytesIO()
-    viz.case_view(found).savefig(picture, format="png")
-    write_whole(folder.joinpath(*("_" if p == ".." else p for p in safe)), picture.getvalue())
+    path = folder.joinpath(*("_" if part == ".." else part for part in safe))
+    try:
+        save(path, draw(found), "figure")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

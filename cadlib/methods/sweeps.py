@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
 import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
-from cadlib.batch.cache import candidate_settings
-from cadlib.batch.candidates import Proposal, propose_all
-from cadlib.batch.cross_validation import Cases, as_dataset, cross_validate, films_needed
+from cadlib.batch.candidates import Proposal
+from cadlib.batch.cross_validation import cross_validate
+from cadlib.batch.training import Cases, as_dataset
 from cadlib.detector import Detector
 from cadlib.evaluation.report import Report
 from cadlib.methods.by_name import get_detector
+from cadlib.methods.evaluating import prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +44,40 @@ def sweep(
     pathology: str | None = None,
     *,
     fpi: float = 1.21,
-    refit: bool = True,
+    refit: bool | None = None,
     jobs: int | None = None,
 ) -> Sweep:
-    """Evaluate every combination in `grid`, such as `{"k": [10, 30, 50]}`, on the same folds.
+    """Evaluate every combination of parameters on the same women: a grid search.
 
     Settings that differ only in the classifier share their candidates. The best row is an
-    optimistic figure, since these films chose it: confirm it on others.
+    optimistic figure, since these images chose it: confirm it on others.
+
+    Parameters
+    ----------
+    cases, method, kind, pathology, jobs
+        As for `cadlib.evaluate`.
+    grid : dict of str to sequence
+        The values to try for each parameter, such as `{"k": [10, 30, 50]}`.
+    fpi : float
+        The false positives per image at which the table gives the sensitivity.
+    refit : bool, optional
+        As for `cadlib.evaluate`. If one setting needs a new model, all are cross-validated.
+
+    Returns
+    -------
+    sweep : Sweep
     """
     cases, base = as_dataset(cases), get_detector(method, kind)
-    wanted = films_needed(cases, base, pathology, trains=refit and base.learns_from_labels)
+    settings = [(params, get_detector(base, **params)) for params in ParameterGrid(dict(grid))]
+    if refit is None and not all(detector.is_trained for _, detector in settings):
+        refit = True
     proposals: dict[str, list[Proposal]] = {}
     rows, reports = [], {}
-    for params, detector in [(p, get_detector(base, **p)) for p in ParameterGrid(dict(grid))]:
-        key = joblib.hash(repr(candidate_settings(detector)))
+    for params, detector in settings:
+        key = repr(detector.candidate_settings())
         if key not in proposals:
-            proposals[key] = propose_all(detector, wanted, jobs)
-        report = cross_validate(detector, proposals[key], pathology, refit=refit, jobs=jobs)
+            proposals[key], refit = prepare(detector, cases, pathology, refit, jobs=jobs)
+        report = cross_validate(detector, proposals[key], pathology, refit=bool(refit), jobs=jobs)
         low, high = report.interval(fpi)
         row = {"sensitivity": report.sensitivity(fpi), "low": low, "high": high}
         row |= {f"candidate_{x}": report.curve[x].max() for x in ("sensitivity", "fpi")}

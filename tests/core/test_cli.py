@@ -93,7 +93,7 @@ def test_a_file_that_is_not_marks_is_never_replaced(folder, capsys):
     film = folder / "é b" / "one.TIF"
     before = film.read_bytes()
     assert run("detect", folder, "--method", "gcd", "--pixel-size", 0.2, "--out", film) == 2
-    assert "is not a table of marks" in capsys.readouterr().err
+    assert "are written as CSV" in capsys.readouterr().err
     assert film.read_bytes() == before
 
 

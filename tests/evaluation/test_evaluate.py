@@ -67,8 +67,8 @@ def test_no_score_comes_from_a_model_that_saw_the_woman():
 def test_a_model_is_not_scored_as_it_stands_on_its_own_women():
     cases = toy_women()
     trained = Memoriser().fit(cases[:5])
-    with pytest.raises(InputError, match=r"trained on 1 of these women \(w2\)"):
-        cadlib.evaluate(cases[5:], trained, refit=False)
+    with pytest.raises(InputError, match=r"trained on 3 of these 4 women \(w0, w1, w2\)"):
+        cadlib.evaluate(cases[:8], trained, refit=False)
     assert cadlib.evaluate(cases[6:], trained, refit=False).sensitivity(0) == 1
 
 
@@ -89,7 +89,7 @@ def test_a_refused_film_is_a_miss_and_an_unreadable_one_is_left_out():
 
     refused = toy_film("refused", "x", [(1, 1, -1)], [mass_at(20, 20)])
     cases = [*toy_women(2).cases, *Dataset.of([refused]).cases, Case("cut.png", "y", unreadable)]
-    with pytest.warns(UserWarning, match="2 of 6 films"):
+    with pytest.warns(UserWarning, match="2 of 6 images"):
         report = cadlib.evaluate(Dataset(cases), Dots())
     assert report.about["errors"] == ["refused: has a negative pixel", "cut.png: is cut off"]
     assert (len(report.films), report.sensitivity(9)) == (5, 2 / 3)
@@ -105,7 +105,7 @@ def test_a_detector_that_finds_nothing_scores_zero(tmp_path):
 @pytest.mark.parametrize(
     ("films", "options", "message"),
     [
-        (toy_women(2), {"pathology": "benign"}, "no film has a benign mass"),
+        (toy_women(2), {"pathology": "benign"}, "no image has a benign mass"),
         (toy_women(2), {"pathology": "bad"}, "pathology must be one of"),
         (toy_women(2), {"jobs": 0}, "jobs must be"),
         (toy_women(1), {}, "at least two women"),

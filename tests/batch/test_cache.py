@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -13,16 +12,16 @@ from toy import Dots
 import cadlib
 from cadlib.batch import cache, propose_all
 from cadlib.datasets.dataset import Dataset
-from cadlib.gcd import GCD
+from cadlib.gcd import GCD, alarms, diffusion
 
 
 @pytest.fixture
 def runs(tmp_path, monkeypatch):
-    """The films that GCD really filters, with an empty cache."""
+    """The entries that GCD really computes, with an empty cache."""
     monkeypatch.setenv("CADLIB_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(cadlib, "_IMPORTED_AT", time.time() + 3600)
-    seen, propose = [], GCD.propose
-    monkeypatch.setattr(GCD, "propose", lambda *args: seen.append(args[1]) or propose(*args))
+    seen, store = [], Path.write_bytes
+    spy = lambda path, content: seen.append(path) or store(path, content)  # noqa: E731
+    monkeypatch.setattr(Path, "write_bytes", spy)
     return seen
 
 
@@ -59,7 +58,7 @@ def test_classifier_settings_do_not_refilter_but_others_do(runs, film):
 @pytest.mark.parametrize("method", ["gcd", "bayes", "mass", "calc"])
 def test_parameters_left_out_of_the_key_are_never_read_while_proposing(method, film):
     detector = cadlib.get_detector(method)
-    for name in set(detector.get_params()) - set(cache.candidate_settings(detector)):
+    for name in set(detector.get_params()) - set(detector.candidate_settings()):
         setattr(detector, name, Untouchable())
     found = detector.find_candidates(film).table
     expected = cadlib.get_detector(method).find_candidates(film).table
@@ -80,32 +79,57 @@ def test_a_users_detector_is_never_cached():
     assert cache.detector_key(Dots()) is cache.detector_key(Mine()) is None
 
 
-def test_the_code_key_follows_imports(tmp_path, monkeypatch):
-    shutil.copytree(Path(cadlib.__file__).parent, tmp_path / "cadlib")
-    monkeypatch.setattr(cadlib, "__file__", str(tmp_path / "cadlib" / "__init__.py"))
-
-    def key_after_editing(name):
-        with (tmp_path / "cadlib" / name).open("a") as source:
-            source.write("# edited\n")
-        return cache._sources.__wrapped__(GCD.__module__)[1]
-
-    edits = ["cli.py", "viz/style.py", "breast/resampling.py", "gcd/diffusion.py"]
-    start, unrelated, mask, diffusion = map(key_after_editing, edits)
-    assert start == unrelated
-    assert len({start, mask, diffusion}) == 3
+def test_a_constant_changed_in_a_notebook_is_obeyed_by_the_cache_and_by_workers(runs, monkeypatch):
+    two = cadlib.samples()[:2]
+    before = propose_all(GCD(), two, jobs=2)
+    monkeypatch.setattr(alarms, "WEIGHTS", (1, 1, 2))
+    expected = GCD().find_candidates(two[0]).table["x"].tolist()
+    assert expected != before[0].table["x"].tolist()
+    for jobs in (2, 1):
+        assert propose_all(GCD(), two, jobs=jobs)[0].table["x"].tolist() == expected
+    monkeypatch.undo()
+    assert propose_all(GCD(), two, jobs=1)[0].table["x"].tolist() == before[0].table["x"].tolist()
 
 
-def test_nothing_is_served_once_the_source_is_newer_than_the_process(runs, film, monkeypatch):
-    candidates(film)
-    monkeypatch.setattr(cadlib, "_IMPORTED_AT", 0)
-    candidates(film)
-    assert len(runs) == 2
+def test_replacing_a_function_or_a_default_changes_the_key(monkeypatch):
+    keys = [cache.detector_key(GCD())]
+    for level in (1.0, 2.0):
+        monkeypatch.setattr(diffusion, "diffusivity", lambda x, *_, level=level: x * 0 + level)
+        keys.append(cache.detector_key(GCD()))
+    monkeypatch.undo()
+    assert len(set(keys)) == 3
+    assert cache.detector_key(GCD()) == keys[0]
+
+
+def test_another_process_has_the_same_key_for_every_detector():
+    methods = ("gcd", "bayes", "mass", "calc")
+    keys = f"[cadlib.batch.cache.detector_key(cadlib.get_detector(m)) for m in {methods}]"
+    there = subprocess.check_output([sys.executable, "-c", f"import cadlib; print({keys})"])
+    assert there.decode().strip() == str(eval(keys))
+
+
+@pytest.mark.parametrize("damage", [b"", b"x" * 99, "one bit"])
+def test_a_damaged_entry_is_found_again(runs, film, damage):
+    first = candidates(film)
+    (entry,) = cache.cache_folder().iterdir()
+    flipped = bytearray(entry.read_bytes())
+    flipped[len(flipped) // 2] ^= 1
+    entry.write_bytes(flipped if damage == "one bit" else damage)
+    runs.clear()
+    pd.testing.assert_frame_equal(candidates(film), first)
+    assert runs == [entry]
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(film, tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("CADLIB_CACHE_DIR", str(tmp_path / "a file"))
+    assert len(candidates(film)) > 0
 
 
 def test_the_cache_keeps_to_its_limit(runs, film, monkeypatch):
     monkeypatch.setenv("CADLIB_CACHE_LIMIT", "1k")
     candidates(film)
-    assert not list(cache.cache_folder().rglob("output.pkl"))
+    assert not list(cache.cache_folder().rglob("*.pkl"))
     monkeypatch.setenv("CADLIB_CACHE_LIMIT", "lots")
     with pytest.raises(ValueError, match="CADLIB_CACHE_LIMIT must be a size"):
         candidates(film)
@@ -119,13 +143,15 @@ def test_a_killed_run_resumes_and_two_jobs_equal_one(tmp_path):
         return subprocess.Popen(command, env=environment)
 
     killed = start("resumed", "1")
-    while len(list(tmp_path.rglob("output.pkl"))) < 2 and killed.poll() is None:
+    while len(list(tmp_path.rglob("*.pkl"))) < 2 and killed.poll() is None:
         time.sleep(0.005)
     killed.kill()
     assert killed.wait() != 0
     assert not (tmp_path / "resumed.csv").exists()
-    kept = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("output.pkl")}
+    kept = set(tmp_path.rglob("*.pkl"))
 
     assert start("resumed", "1").wait() == start("unbroken", "2").wait() == 0
-    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    entries = set((tmp_path / "resumed").rglob("*.pkl"))
+    assert kept < entries
+    assert len(entries) == 8  # the second run used the first one's keys
     assert (tmp_path / "resumed.csv").read_bytes() == (tmp_path / "unbroken.csv").read_bytes()
