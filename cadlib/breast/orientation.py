@@ -10,6 +10,7 @@ from cadlib.breast.region import bounding_box
 from cadlib.filters import points_of
 from cadlib.mammogram import InputError
 
+WALL_MM = 10  # how deep each end of the mask is weighed, to find an image on its side
 CLEAR_POLARITY = 0.1  # nearer to 0 than this, the shape of the mask must decide
 # The least `solidity` of a mask found after inverting, and of one found in a possible negative.
 SOLIDITY_INVERTED, SOLIDITY_IN_DOUBT = 0.75, 0.95
@@ -79,17 +80,17 @@ def chest_wall_is_left(film: np.ndarray, mask: np.ndarray) -> bool:
         and its pixels seldom tell which is right.
     """
     tissue = np.where(mask, film - film[mask].min(), 0)[bounding_box(mask)]
-    left, right, top, bottom = (*_ends(tissue.sum(axis=0)), *_ends(tissue.sum(axis=1)))
-    if max(top, bottom) > max(left, right):
+    across, down = tissue.sum(axis=0), tissue.sum(axis=1)
+    top, bottom = _ends(down, WALL_MM)
+    if max(top, bottom) > max(_ends(across, WALL_MM)):
         raise InputError(
             f"the image lies on its side: the chest wall is at the "
             f"{'top' if top > bottom else 'bottom'}, and no tag says which way is up; turn it so "
             "that the chest wall is at the left or right and the armpit is at the top"
         )
+    left, right = _ends(across, max(1, len(across) // 8))
     return bool(left >= right)
 
 
-def _ends(profile: np.ndarray) -> tuple[float, float]:
-    """The means of the first and the last eighth."""
-    end = max(1, len(profile) // 8)
-    return profile[:end].mean(), profile[-end:].mean()
+def _ends(profile: np.ndarray, length: int) -> tuple[float, float]:
+    return profile[:length].mean(), profile[-length:].mean()
