@@ -3,6 +3,7 @@
 import io
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,15 @@ from toy import Dots, Memoriser, mass_at, toy_women
 
 import cadlib
 from cadlib import Candidates, Detector, InputError, Mammogram
+from cadlib.batch.leaks import seen_women
 from cadlib.batch.likeness import likeness, same_pictures
+from cadlib.batch.training import sightings_of
 from cadlib.cli import main
 from cadlib.datasets import Dataset
 from cadlib.women import woman_key
+
+ROOT = Path(__file__).parents[2]
+RELEASED, SHARED = ROOT / "tests" / "released", ROOT.parent / "shared" / "data"
 
 
 def breast(seed, patient, view="CC", name=None):
@@ -156,7 +162,7 @@ def test_two_hospitals_may_both_number_from_one():
 
 
 def test_a_released_model_knows_its_women_under_cbis_keys():
-    model = cadlib.load_model(cadlib.paths.NOTEBOOKS.parent / "tests" / "released" / "mass.npz")
+    model = cadlib.load_model(RELEASED / "mass.npz")
     assert "B_3085" in model.women_
     assert model.has_seen(breast(0, "P_00001"))
     assert not model.has_seen(breast(0, "P1"))
@@ -193,13 +199,13 @@ def test_a_frozen_part_is_never_scored_on_its_women():
 
 
 def test_teaching_without_labels_is_not_seeing():
-    calc = cadlib.load_model(cadlib.paths.NOTEBOOKS.parent / "tests" / "released" / "calc.npz")
+    calc = cadlib.load_model(RELEASED / "calc.npz")
     assert not calc.has_seen(cadlib.samples()[0])
 
 
 def test_a_model_file_is_never_refitted_unasked(tmp_path, capsys):
     samples = cadlib.paths.SAMPLES
-    model = cadlib.paths.NOTEBOOKS.parent / "tests" / "released" / "gcd-refitted.npz"
+    model = RELEASED / "gcd-refitted.npz"
     assert main(["evaluate", str(samples), "--model", str(model), "--out", str(tmp_path)]) == 2
     assert "--refit" in capsys.readouterr().err
 
@@ -211,3 +217,15 @@ def test_a_candidate_with_no_position_is_an_error():
 
     with pytest.raises(ValueError, match="NaN"):
         cadlib.evaluate(toy_women(2), Lost())
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the copies of DDSM and CBIS-DDSM")
+def test_real_copies_from_two_sources_are_recognised_by_pixels_alone():
+    # The model knows DDSM's films at 299 x 299 as PNG; CBIS's are 800 x 800 and JPEG.
+    model, cbis = cadlib.get_detector("gcd"), cadlib.load_dataset(SHARED / "cbis-mass-train")
+    images = sightings_of(cbis.select(lambda case: case.view == "CC")[:120])
+    views = {tuple(image[:3]) for image in model.images_}
+    expected = {f"new {image.patient}" for image in images if image[:3] in views}
+    renamed = [image._replace(patient=f"new {image.patient}") for image in images]
+    assert len(expected) > 20
+    assert set(seen_women(model.training_record(), renamed)[0]) == expected
