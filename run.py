@@ -2,9 +2,10 @@
 
 python run.py lab [DIR]   open the course (any cadlib command works in place of lab)
 python run.py test [...]  run the tests and every notebook; further arguments go to pytest
-python run.py lint        run ruff and mypy
+python run.py lint        run ruff, mypy and import-linter
 python run.py site        build the course as a static site in site/
 python run.py bench [...] run the benchmarks
+python run.py experiments [...]  list or rebuild the models and tables; installs PyTorch
 """
 
 import hashlib
@@ -19,15 +20,19 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-# job: (the extra that it needs, the modules that it runs)
+# job: (the extra that it needs, the programs that it runs)
 JOBS = {
     "test": (
         "test",
-        [["pytest", "--nbval-lax", "--nbval-current-env", "-n", "auto", "--dist", "loadgroup"]],
+        [["pytest", "--nbval", "--nbval-current-env", "-n", "auto", "--dist", "loadgroup"]],
     ),
-    "lint": ("lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "lint": (
+        "lint",
+        [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    ),
     "site": ("site", [["sphinx", "-W", "-q", "-b", "html", "-c", "docs", ".", "site"]]),
     "bench": ("bench", [["benchmarks"]]),
+    "experiments": ("train", [["experiments"]]),
 }
 
 
@@ -45,6 +50,11 @@ def install(extra: str) -> None:
     done.touch()
 
 
+def program(name: str) -> list[str | Path]:
+    """How to start a module, or a script that has none, in the environment."""
+    return [PYTHON.with_name(name)] if "-" in name else [PYTHON, "-m", name]
+
+
 def main(arguments: list[str]) -> None:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(__doc__)
@@ -52,7 +62,9 @@ def main(arguments: list[str]) -> None:
         extra, commands = JOBS[arguments[0]]
         install(extra)
         for command in commands:
-            subprocess.run([PYTHON, "-m", *command, *arguments[1:]], cwd=ROOT, check=True)
+            subprocess.run(
+                [*program(command[0]), *command[1:], *arguments[1:]], cwd=ROOT, check=True
+            )
     else:
         install("")
         # So that `cadlib fetch mias` works in JupyterLab's terminal too.

@@ -327,12 +327,12 @@ class Detector(BaseEstimator):
         -------
         detector : Detector
         """
-        about, arrays = read_model(path)
+        about, model = read_model(path)
         if about["method"] != cls.method:
             raise InputError(f"{path}: holds a {about['method']!r} model, not {cls.method!r}")
         detector = cls(**about["params"])
-        if arrays:
-            detector.model_ = arrays
+        if not isinstance(model, dict) or model:
+            detector.model_ = model
             detector._record(about.get("images", ()), about["women"])
         return detector
 
@@ -344,7 +344,9 @@ class Detector(BaseEstimator):
         self.trained_with_ = self._training_settings()
 
     def _training_settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("kind", *self.training_params)}
+        settings = {name: getattr(self, name) for name in ("kind", *self.training_params)}
+        # As text, so that a later change inside a classifier's own parameters shows too.
+        return {k: x if isinstance(x, Real) else repr(x) for k, x in settings.items()}
 
     def _check_operating_point(self) -> None:
         if not isinstance(self.threshold, Real) or np.isnan(self.threshold):
@@ -363,8 +365,8 @@ class Detector(BaseEstimator):
         for name, value in self._training_settings().items():
             if value != (then := getattr(self, "trained_with_", {}).get(name, value)):
                 raise NotFittedError(
-                    f"this model was trained with {name}={then!r}; "
-                    f"call fit(cases) to use {name}={value!r}"
+                    f"this model was trained with {name}={then}; "
+                    f"call fit(cases) to use {name}={value}"
                 )
 
 

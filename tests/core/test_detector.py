@@ -89,7 +89,7 @@ def test_a_saved_model_keeps_its_parameters_arrays_and_women(tmp_path):
     [
         ({"cadlib_header": np.array([{}], object)}, "not a readable cadlib model"),
         ({"other": 1}, "not a readable cadlib model"),
-        ({"cadlib_header": json.dumps({"format_version": 2})}, "needs a newer cadlib"),
+        ({"cadlib_header": json.dumps({"format_version": 99})}, "needs a newer cadlib"),
     ],
 )
 def test_pickles_strangers_and_later_formats_are_refused(tmp_path, arrays, message):
