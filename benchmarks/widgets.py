@@ -1,57 +1,64 @@
-"""The explorer's parameter sliders, against plain `interact` with recomputation and Matplotlib."""
+"""A slider's move in `viz.live`, against the same figure drawn afresh, as under `interact`."""
 
 import io
-import time
+from collections.abc import Callable
 from functools import partial
 from statistics import median
+from typing import Any
 
-import ipywidgets
+import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
 
-import cadlib
-from benchmarks.inputs import METHODS, Inputs
+from benchmarks.inputs import Inputs
 from benchmarks.measure import print_table, seconds
+from cadlib import viz
 from cadlib.mammogram import Mammogram
 
+LEVELS = np.linspace(0.3, 0.9, 7)
+X = np.linspace(0, 4, 200)
 
-def plain_update(film: Mammogram, method: str, **params: object) -> None:
-    """What a callback given to `interact` does: detect again, plot, and send a PNG."""
-    found = cadlib.detect(film, method, **params)
-    figure = Figure(figsize=(7, 6))
-    axes = figure.subplots()
-    axes.imshow(film.pixels, cmap="gray")
-    for mark in found.marks:
-        axes.add_patch(Circle((mark.x, mark.y), mark.radius, fill=False))
-    figure.savefig(io.BytesIO(), format="png", bbox_inches="tight")
+
+def plain_mammogram(image: Mammogram, level: float) -> Figure:
+    figure = Figure(figsize=(4, 4))
+    figure.subplots().imshow(image.pixels, "gray", vmax=level * image.pixels.max())
+    return figure
+
+
+def mammogram(image: Mammogram, level: float) -> viz.Picture:
+    return viz.Picture(image, limits=(0, level * image.pixels.max()))
+
+
+def plain_chart(ylim: Any, level: float) -> Figure:
+    figure = Figure(figsize=(6, 3.6))
+    ax = figure.subplots()
+    ax.plot(X, level * np.sin(X) ** 2, label="curve")
+    ax.set(xlabel="x", ylabel="y", ylim=ylim)
+    ax.legend()
+    return figure
+
+
+def chart(ylim: Any, level: float) -> viz.Plot:
+    return viz.Plot(xlabel="x", ylabel="y", ylim=ylim).line(X, level * np.sin(X) ** 2, "curve")
+
+
+def send(draw: Callable[..., Figure], level: float) -> None:
+    """What a notebook does with a figure that a callback of `interact` has drawn."""
+    draw(level).savefig(io.BytesIO(), format="png", bbox_inches="tight")
 
 
 def run(inputs: Inputs) -> None:
+    cases = {
+        "`Picture`, 1024²": (mammogram, plain_mammogram, inputs.films[0]),
+        "`Picture`, full size": (mammogram, plain_mammogram, inputs.full_size),
+        "`Plot`, fixed limits": (chart, plain_chart, (0, 1)),
+        "`Plot`, moving limits": (chart, plain_chart, None),
+        "Matplotlib figure": (plain_chart, plain_chart, None),
+    }
     rows = []
-    for size, film in (("1024²", inputs.films[0]), ("full-size", inputs.full_size)):
-        for method in METHODS:
-            explorer = cadlib.explore(cadlib.detect(film, method))
-            moves = explorer.exercise(time.process_time)
-            sliders = [m for m in moves if _is_slider(explorer.controls[m["control"]])]
-            names = explorer.found.detector.get_params()
-            tuning = [move for move in sliders if move["control"] in names]
-            plain = median(
-                seconds(partial(plain_update, film, method, **{m["control"]: m["value"]}), 1)
-                for m in tuning[::3]
-            )
-            rows.append(
-                {
-                    "film": size,
-                    "method": method,
-                    "plain ms": 1000 * plain,
-                    "× faster, all sliders": plain / median(m["seconds"] for m in sliders),
-                    "× faster, parameters only": plain / median(m["seconds"] for m in tuning),
-                    "median ms": 1000 * median(move["seconds"] for move in moves),
-                    "slowest ms": 1000 * max(move["seconds"] for move in moves),
-                }
-            )
-    print_table("The explorer, from a control's move to its new picture", rows)
-
-
-def _is_slider(control: ipywidgets.Widget) -> bool:
-    return type(control).__name__.endswith("Slider")
+    for name, (ours, plain, subject) in cases.items():
+        figure = viz.live(partial(ours, subject), level=(0.1, 1.0))
+        live = median(seconds(partial(figure.set, level=x), 1) for x in LEVELS)
+        afresh = median(seconds(partial(send, partial(plain, subject), x), 1) for x in LEVELS[::3])
+        times = {"`live`, ms": 1000 * live, "`interact`, ms": 1000 * afresh}
+        rows.append({"`draw` returns": name, **times, "× faster": afresh / live})
+    print_table("Widgets, from a slider's move to its new picture", rows)

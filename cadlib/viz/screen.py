@@ -41,7 +41,7 @@ class Screen:
 
     def _draw(self, panels: list[Panel], width: int) -> Image.Image:
         plan = layout.lay_out(panels, self.columns, width, self.height)
-        arrangement = (plan, [layout.surroundings(panel) for panel in panels])
+        arrangement = (plan, repr([layout.surroundings(panel) for panel in panels]))
         # Until this frame is whole there is nothing to reuse: an error may leave it half drawn.
         before, self._arrangement = self._arrangement, None
         if arrangement != before:
