@@ -3,21 +3,26 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
 from jupyter_server_mathjax.app import STATIC_ASSETS_PATH as MATHJAX
 from sphinx.application import Sphinx
 
-project = html_title = "cadlib"
-extensions = ["myst_nb", "sphinx.ext.apidoc", "sphinx.ext.napoleon"]
-root_doc = "docs/index"
-include_patterns = ["README.md", "data/README.md", "docs/*.md", "docs/api/*", "notebooks/*.ipynb"]
-exclude_patterns = [".*", "site", "build", "docs/api/modules.rst"]
+sys.path.insert(0, str(Path(__file__).with_name("_site")))
 
-nb_execution_mode = "off"
+project = html_title = "cadlib"
+extensions = ["myst_nb", "sphinx.ext.apidoc", "sphinx.ext.napoleon", "lessons"]
+root_doc = "docs/index"
+include_patterns = ["*.md", "*/README.md", "docs/*.md", "docs/api/*", "notebooks/*.ipynb"]
+exclude_patterns = [".*", "site", "build", "cadlib-course", "docs/api/modules.rst"]
+suppress_warnings = ["toc.not_included"]  # a folder's README is reached by links alone
+
+nb_execution_mode = "off"  # outputs are stored; _site/lessons.py runs a lesson only for its widgets
 nb_merge_streams = True
-# A widget needs a kernel; the picture that it leaves does not.
+nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
+# A widget that could not be recorded leaves its still.
 nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
 myst_enable_extensions = ["dollarmath", "amsmath", "html_image"]
 myst_dmath_double_inline = True
@@ -33,7 +38,9 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 autodoc_inherit_docstrings = False
+napoleon_google_docstring = False
 napoleon_use_ivar = True
+napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -58,11 +65,10 @@ def copy_mathjax(app: Sphinx) -> None:
     shutil.copytree(MATHJAX, Path(app.outdir, "_static", "mathjax"), dirs_exist_ok=True)
 
 
-def describe_below_names(app: Sphinx, *event: Any) -> None:
-    """Our docstrings say "name : what it is", where NumPy's put a type; types are annotations."""
+def escape_markup(app: Sphinx, *event: Any) -> None:
+    """Docstrings are written for `help`, so keep reStructuredText from misreading them."""
     lines = event[-1]
-    text = re.sub(r"(?m)^([\w*, ]+) : ", r"\1\n    ", "\n".join(lines))
-    text = re.sub(r"\|(\w+)\|", r"\\|\1\\|", text)  # |x| is a magnitude, not a substitution
+    text = re.sub(r"\|(\S[^|\n]*)\|", r"\\|\1\\|", "\n".join(lines))  # |x| is a magnitude
     lines[:] = re.sub(r"(?<=\w`)(?=\w)", r"\\ ", text).split("\n")  # as in `Picture`s
 
 
@@ -72,6 +78,6 @@ def skip_foreign(app: Sphinx, what: str, name: str, member: Any, *_: Any) -> boo
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("autodoc-process-docstring", describe_below_names, priority=100)
+    app.connect("autodoc-process-docstring", escape_markup, priority=100)
     app.connect("autodoc-skip-member", skip_foreign)
     app.connect("builder-inited", copy_mathjax)
