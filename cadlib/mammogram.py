@@ -58,8 +58,11 @@ class Lesion:
         return (self.outline.min(axis=0) + self.outline.max(axis=0)) / 2
 
     def is_target(self, kind: str, pathology: str | None = None) -> bool:
-        """Whether a search for `kind` (of this pathology, if given) is meant to find it."""
-        return kind in self.kind.split("+") and pathology in (None, self.pathology)
+        """Whether a search for `kind` (of this pathology, if given) is meant to find it.
+
+        The kind "any" makes every lesion a target.
+        """
+        return kind in ("any", *self.kind.split("+")) and pathology in (None, self.pathology)
 
 
 @dataclass(frozen=True, eq=False)

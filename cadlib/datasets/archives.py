@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from cadlib.io.scan import naming
+from cadlib.io.checks import naming
 from cadlib.mammogram import InputError
 from cadlib.paths import cache_dir
 

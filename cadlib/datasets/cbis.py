@@ -6,120 +6,134 @@ The paths in its tables match no download, so files are joined to rows by series
 import re
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from cadlib.datasets.case_table import PATHOLOGIES, SIDES, subtleties
 from cadlib.datasets.dataset import Case
-from cadlib.datasets.ddsm import PATHOLOGIES
-from cadlib.datasets.film import Film, named_case, unreadable
 from cadlib.datasets.masks import mask_outlines
-from cadlib.datasets.rows import Row, read_rows
-from cadlib.datasets.table import SIDES, subtlety_of
-from cadlib.io import read_scan
-from cadlib.io.known import assumed_cbis_pixel_size
-from cadlib.io.scan import PixelSize, naming
+from cadlib.datasets.patients import header_patient
+from cadlib.datasets.tables import check, choices, read_table
+from cadlib.io import read_pixels
+from cadlib.io.checks import PixelSize, naming
+from cadlib.io.known import CBIS_SUBJECT, assumed_cbis_pixel_size
 from cadlib.mammogram import KINDS, InputError, Lesion, Mammogram
 
 TABLE_NAME = re.compile(r"(calc|mass)_case_description_(train|test)_set.*\.csv", re.IGNORECASE)
-SPLITS = ("train", "test")
-_DESCRIPTORS = ("mass_shape", "mass_margins", "calc_type", "calc_distribution")
-_MASK_COLUMNS = ("roi_mask_file_path", "cropped_image_file_path")  # often exchanged
+# The women who are in one kind's training table and in the other kind's test table.
+_IN_BOTH_SPLITS = re.compile(
+    "P_0*(16|41|159|394|495|510|591|601|639|652|678|723|753|882|906|924|969|1108|1152|1179|1237"
+    "|1307|1365|1467|1566|1605|1621|1635|1741|1803|1883)"
+)
+_SERIES_UID = "1.3.6.1.4.1.9590.100.1.2."
+_VIEW = ["patient_id", "left_or_right_breast", "image_view"]
+_LABELS = ["abnormality_type", "abnormality_id", "pathology", "subtlety", "breast_density"]
+_DESCRIPTORS = ["mass_shape", "mass_margins", "calc_type", "calc_distribution"]
+_PATHS = ["image_file_path", "roi_mask_file_path", "cropped_image_file_path"]
 
 
-@dataclass(frozen=True)
-class _CbisFilm(Film):
-    lesions: tuple[tuple[Lesion, tuple[Path, ...]], ...] = ()
-
-    def outlined(self, image: Mammogram) -> tuple[Lesion, ...]:
-        return tuple(replace(x, outline=self._outline(files, image)) for x, files in self.lesions)
-
-    def _outline(self, crop_and_mask: tuple[Path, ...], image: Mammogram) -> np.ndarray | None:
-        """Neither column nor file number says which is the mask, so the pictures must."""
-        for path in crop_and_mask:
-            with naming(f"its mask or crop {path.name}"):
-                picture = read_scan(path).pixels
-            try:
-                if len(picture) > len(image.pixels) / 2:
-                    return mask_outlines(picture, image)[0]
-            except InputError:
-                continue
-        warnings.warn(
-            f"{self.path}: no mask fits this film, so a lesion is left without a location",
-            stacklevel=2,
+def is_mask_or_crop(path: Path) -> bool:
+    """Whether a file that was found without the tables shows a lesion, not a whole breast."""
+    if path.suffix.lower() == ".jpg" and path.parent.name.startswith(_SERIES_UID):
+        raise InputError(
+            "holds CBIS-DDSM as JPEG, whose masks only its tables tell from its images"
         )
-        return None
+    subject = CBIS_SUBJECT.search(header_patient(path)) or CBIS_SUBJECT.search(str(path.parent))
+    return bool(subject and subject[4])
 
 
 def read_cbis(
-    tables: list[Path], folder: Path, files: list[Path], size: PixelSize | None, split: str | None
+    tables: list[Path], folder: Path, files: list[Path], size: PixelSize | None
 ) -> list[Case]:
-    """The listed films that are present. One listed under both kinds has both kinds' lesions."""
-    views: dict[tuple[str, ...], dict[tuple[str, str], Row]] = defaultdict(dict)
-    splits: dict[str, set[str]] = defaultdict(set)
-    wanted = set()
-    for table in tables:
-        with naming(table):
-            for row in read_rows(table, "patient_id"):
-                _lesion(row)  # a bad cell is reported here, with its table's name
-                key = (
-                    row["patient_id"],
-                    row.choice("left_or_right_breast", SIDES),
-                    row["image_view"],
-                )
-                views[key][row["abnormality_type"], row["abnormality_id"]] = row
-                splits[row["patient_id"]].add("test" if "_test_" in table.name.lower() else "train")
-                wanted |= {_series(row, column) for column in ("image_file_path", *_MASK_COLUMNS)}
-    series, cases = _index(folder, files, wanted)
+    """The listed images that are present. One listed under both kinds has both kinds' lesions."""
+    others = [path for path in files if TABLE_NAME.fullmatch(path.name)]
+    read = {table: _rows(table) for table in {*tables, *others}}
+    splits = pd.concat(read.values()).groupby("patient_id")["split"].unique()
+    rows = pd.concat(read[table] for table in tables).drop_duplicates(_VIEW + _LABELS[:2])
+    series, cases = _index(folder, files, set(rows[_PATHS].to_numpy().ravel()))
+    views: dict[tuple, list[Any]] = defaultdict(list)
+    for row in rows.itertuples():
+        views[row.patient_id, row.left_or_right_breast, row.image_view].append(row)
     for (patient, side, view), listed in sorted(views.items()):
-        rows = list(listed.values())
-        films = [path for row in rows for path in series[_series(row, "image_file_path")]]
-        # 31 women are in one kind's training table and the other's test table.
-        if not films or (split and splits[patient] != {split}):
+        if not (images := [path for row in listed for path in series[row.image_file_path]]):
             continue
-        lesions = tuple(
-            (_lesion(row), tuple({p: 0 for c in _MASK_COLUMNS for p in series[_series(row, c)]}))
-            for row in rows
-        )
+        lesions = tuple(map(_lesion, listed))
+        # The columns of the mask and of the crop are often exchanged.
+        masks = [series[r.roi_mask_file_path] + series[r.cropped_image_file_path] for r in listed]
+        in_both = len(splits[patient]) > 1 or _IN_BOTH_SPLITS.fullmatch(patient)
         size = size or assumed_cbis_pixel_size()
-        film = _CbisFilm(films[0], size, lesions)
-        name, labels = film.path.relative_to(folder).as_posix(), tuple(x for x, _ in lesions)
-        density = rows[0]["breast_density"].strip("0")
-        cases.append(Case(name, patient, film, labels, side, view, density))
+        case = Case.at(images[0], folder, size, patient=patient, side=side, view=view)
+        case = replace(case, lesions=lesions, locate=partial(_outlined, lesions, masks))
+        density, split = listed[0].breast_density.strip("0"), () if in_both else (listed[0].split,)
+        cases.append(replace(case, density=density, splits=split))
     return cases
 
 
-def _series(row: Row, column: str) -> str:
-    parts = row[column].replace("\\", "/").split("/")
-    if len(parts) < 3:
-        raise row.error(column, "a path like subject/study UID/series UID/000000.dcm")
-    return parts[-2]
+def _rows(path: Path) -> pd.DataFrame:
+    """A table's checked rows, with each path cut down to its series UID."""
+    columns = _VIEW + _LABELS + _DESCRIPTORS + _PATHS
+    with naming(path):
+        table = read_table(path, dict.fromkeys(columns, ""), ["subtlety"])
+        table = table.assign(**{column: "" for column in columns if column not in table})
+        for column in _PATHS:
+            series = table[column].str.replace("\\", "/").str.split("/").str[-2]
+            check(table, series.isna(), column, "a path like subject/study UID/series UID/0.dcm")
+            table[column] = series
+        check(table, table["abnormality_type"] == "", "abnormality_type", "mass or calcification")
+        return table.assign(
+            abnormality_type=choices(table, "abnormality_type", dict.fromkeys(KINDS, "")),
+            left_or_right_breast=choices(table, "left_or_right_breast", SIDES),
+            pathology=choices(table, "pathology", PATHOLOGIES).replace("", "unknown"),
+            subtlety=subtleties(table),
+            split="test" if "_test_" in path.name.lower() else "train",
+        )
 
 
-def _lesion(row: Row) -> Lesion:
-    kind = row.choice("abnormality_type", {kind: kind for kind in KINDS})
-    pathology = row.choice("pathology", {word.lower(): x for word, x in PATHOLOGIES.items()})
-    if not kind:
-        raise row.error("abnormality_type", "mass or calcification")
-    description = " ".join(row[column] for column in _DESCRIPTORS if row[column])
-    return Lesion(kind, None, pathology or "unknown", subtlety_of(row), description)
+def _lesion(row: Any) -> Lesion:
+    description = " ".join(filter(None, (getattr(row, column) for column in _DESCRIPTORS)))
+    return Lesion(row.abnormality_type, None, row.pathology, row.subtlety or None, description)
+
+
+def _outlined(
+    lesions: tuple[Lesion, ...], files: list[list[Path]], image: Mammogram
+) -> tuple[Lesion, ...]:
+    pairs = zip(lesions, files, strict=True)
+    return tuple(replace(lesion, outline=_outline(paths, image)) for lesion, paths in pairs)
+
+
+def _outline(crop_and_mask: list[Path], image: Mammogram) -> np.ndarray | None:
+    """Neither column nor file number says which is the mask, so the pictures must."""
+    for path in dict.fromkeys(crop_and_mask):
+        with naming(f"its mask or crop {path.name}"):
+            picture = read_pixels(path)
+        with suppress(InputError):
+            if len(picture) > len(image.pixels) / 2:
+                return mask_outlines(picture, image)[0]
+    place = crop_and_mask[0].parent if crop_and_mask else image.name
+    warnings.warn(f"{place}: no mask fits, so a lesion is left without a location", stacklevel=2)
+    return None
 
 
 def _index(
     folder: Path, files: list[Path], wanted: set[str]
 ) -> tuple[dict[str, list[Path]], list[Case]]:
     """Files by series UID, and a failing case for each DICOM too damaged to give one."""
-    series, damaged = defaultdict(list), []
+    series = defaultdict(list)
     for path in files:
         if path.parent.name in wanted and path.suffix.lower() in (".dcm", ".jpg", ".jpeg", ".png"):
             series[path.parent.name].append(path)
         elif path.suffix.lower() == ".dcm":
-            from cadlib.io.dicom import read_header
+            from cadlib.io.dicom import read_tag
 
-            try:
-                with naming("its header"):
-                    series[str(read_header(path).SeriesInstanceUID)].append(path)
-            except InputError as error:
-                damaged.append(unreadable(named_case(folder, Film(path)), error))
-    return series, damaged
+            uid = ""
+            with suppress(InputError), naming(path):
+                uid = read_tag(path, "SeriesInstanceUID")
+            series[uid].append(path)
+    fault = "its header is damaged or cut off"
+    return series, [Case.at(path, folder, None, fault=fault) for path in series.pop("", [])]

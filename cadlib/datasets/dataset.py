@@ -1,84 +1,156 @@
-"""A lazy list of films with their truth."""
+"""A lazy list of mammograms with their ground truth."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, overload
+from pathlib import Path
+from typing import Any, overload
 
-from cadlib.io.scan import naming
+import pandas as pd
+
+from cadlib.io import read_image
+from cadlib.io.checks import PixelSize, blank, height_and_width, naming
+from cadlib.io.known import from_name
 from cadlib.mammogram import InputError, Lesion, Mammogram
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """What is known of a film before its pixels are read.
+    """What a data set knows of one mammogram before its pixels are read.
 
-    `read` must be picklable, so that another process can call it. Where outlines are kept in mask
-    files, `lesions` has only the labels, and the film that `read` returns has them outlined.
+    A case is small and can be pickled, so that another process can load it.
+
+    Attributes
+    ----------
+    name, patient, side, view, density : str
+        As in `Mammogram`. `patient` is empty when nothing says who the woman is.
+    read : callable, optional
+        Gives the mammogram, in place of `path`.
+    lesions : tuple of Lesion
+        The ground truth. Where `locate` is given, only the labels can be relied on.
+    path : Path, optional
+        The image's file.
+    pixel_size_mm : float or (height, width), optional
+        In place of what the file says.
+    shape : (rows, columns), optional
+        The shape that the ground truth describes, which the file must have.
+    locate : callable, optional
+        Gives the outlined lesions from the image's shape and pixel size, for example from masks.
+    fault : str
+        Why the case cannot be used. Loading it then fails, and the rest of the data set works.
+    splits : tuple of str
+        The official splits that hold it: "train", "val" or "test".
+    image_id : int or str, optional
+        Its id in a COCO file.
     """
 
     name: str
     patient: str
-    read: Callable[[], Mammogram] = field(repr=False)
+    read: Callable[[], Mammogram] | None = field(default=None, repr=False)
     lesions: tuple[Lesion, ...] = ()
     side: str = ""
     view: str = ""
     density: str = ""
+    path: Path | None = field(default=None, repr=False)
+    pixel_size_mm: PixelSize | None = field(default=None, repr=False)
+    shape: tuple[int, int] | None = field(default=None, repr=False)
+    locate: Callable[[Mammogram], tuple[Lesion, ...]] | None = field(default=None, repr=False)
+    fault: str = field(default="", repr=False)
+    splits: tuple[str, ...] = field(default=(), repr=False)
+    image_id: int | str | None = field(default=None, repr=False)
+
+    @classmethod
+    def at(cls, path: Path, folder: Path, size: PixelSize | None, **facts: Any) -> "Case":
+        """The case of a file below `folder`, with what its name tells if that is a database's."""
+        named = dict(zip(("patient", "side", "view"), from_name(path.stem), strict=True))
+        name = path.relative_to(folder).as_posix()
+        return cls(name, path=path, pixel_size_mm=size, **(named | facts))
 
     def load(self) -> Mammogram:
-        """Read the film, and attach what the data set knows of it."""
-        with naming(self.name):
-            image = self.read()
-            lesions = image.lesions or self.lesions
-            _check_inside(lesions, *image.pixels.shape)
-        return replace(
-            image,
-            name=self.name,
-            patient=self.patient,
-            lesions=lesions,
-            side=self.side or image.side,
-            view=self.view or image.view,
-            density=self.density or image.density,
-        )
+        """Read the mammogram, and attach what the data set knows of it.
+
+        Returns
+        -------
+        image : Mammogram
+            With its lesions outlined.
+        """
+        image, lesions = self._read(decode=True)
+        side, view = self.side or image.side, self.view or image.view
+        labels: dict[str, Any] = {"lesions": lesions, "density": self.density or image.density}
+        return replace(image, name=self.name, patient=self.patient, side=side, view=view, **labels)
 
     def measure(self) -> tuple[tuple[int, int], tuple[float, float], tuple[Lesion, ...]]:
-        """The image's shape, its pixel size in mm and its outlined lesions, for scoring."""
-        image = self.load()
-        return (len(image.pixels), image.pixels.shape[1]), image.pixel_size_mm, image.lesions
+        """What scoring needs, from the file's header alone wherever its format allows.
+
+        Returns
+        -------
+        shape : (rows, columns)
+        pixel_size_mm : (height, width)
+        lesions : tuple of Lesion
+            Outlined, in the file's pixels.
+        """
+        image, lesions = self._read(decode=False)
+        return (len(image.pixels), image.pixels.shape[1]), image.pixel_size_mm, lesions
+
+    def _read(self, decode: bool) -> tuple[Mammogram, tuple[Lesion, ...]]:
+        with naming(self.name):
+            if self.read:
+                image = self.read()
+            elif self.fault or self.path is None:
+                raise InputError(self.fault or "has no file")
+            elif self.shape and self.pixel_size_mm and not decode:
+                image = Mammogram(blank(*self.shape), height_and_width(self.pixel_size_mm))
+            else:
+                image = read_image(self.path, self.pixel_size_mm, decode)
+                if self.shape and self.shape != image.pixels.shape:
+                    size = f"{self.shape[1]} x {self.shape[0]}"
+                    raise InputError(f"is not {size} pixels, so its truth does not describe it")
+            located = self.locate(image) if self.locate and not self.read else image.lesions
+            _check_inside(located or self.lesions, *image.pixels.shape)
+        return image, located or self.lesions
 
 
 class Dataset:
-    """Films that are read only when asked for: by position, by name, or in a loop."""
+    """Mammograms that are read only when asked for: by position, by name, or in a loop.
 
-    def __init__(self, cases: Iterable[Case], name: str = "") -> None:
-        self.cases = tuple(cases)
+    Parameters
+    ----------
+    cases : iterable of Case
+    name : str
+    classes : dict of int to str, optional
+        The kind of lesion that each COCO category or YOLO class stands for.
+
+    Attributes
+    ----------
+    whole : tuple of Case
+        The cases of the data set that this one was selected from; at first, its own.
+    """
+
+    def __init__(
+        self, cases: Iterable[Case], name: str = "", classes: Mapping[int, str] | None = None
+    ) -> None:
+        self.cases = self.whole = tuple(cases)
         self.name = name
+        self.classes = dict(classes or {})
 
     @classmethod
     def of(cls, images: Iterable[Mammogram], name: str = "") -> "Dataset":
-        """A data set of films already in memory. One with no patient is taken as its own woman."""
-        return cls(
-            (
-                Case(i.name, i.patient or i.name, _Held(i), i.lesions, i.side, i.view, i.density)
-                for i in images
-            ),
-            name,
-        )
+        """A data set of mammograms that are already in memory."""
+        cases = [
+            Case(i.name, i.patient, _Held(i), i.lesions, i.side, i.view, i.density) for i in images
+        ]
+        return cls(cases, name)
 
     @property
     def names(self) -> list[str]:
+        """Each image's name, in order."""
         return [case.name for case in self.cases]
 
-    def select(self, keep: Callable[[Case], bool]) -> "Dataset":
-        """The cases for which `keep(case)` is true."""
-        return Dataset(filter(keep, self.cases), self.name)
+    def select(self, keep: Callable[[Case], object]) -> "Dataset":
+        """The cases for which `keep(case)` is true, as a new data set."""
+        return self._part(filter(keep, self.cases))
 
-    def table(self) -> "pd.DataFrame":
-        """One row per lesion, and one for each film without any."""
-        import pandas as pd
-
+    def table(self) -> pd.DataFrame:
+        """The labels as a table: one row per lesion, and one for each image without any."""
         healthy: list[tuple] = [(None, None, None)]
         rows = [
             (case.name, case.patient, case.side, case.view, case.density, *labels)
@@ -88,18 +160,25 @@ class Dataset:
         columns = ["image", "patient", "side", "view", "density", "kind", "pathology", "subtlety"]
         return pd.DataFrame(rows, columns=columns)
 
+    def _part(self, cases: Iterable[Case]) -> "Dataset":
+        part = Dataset(cases, self.name, self.classes)
+        part.whole = self.whole
+        return part
+
     @overload
     def __getitem__(self, key: int | str) -> Mammogram: ...
     @overload
     def __getitem__(self, key: slice) -> "Dataset": ...
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
-            return Dataset(self.cases[key], self.name)
+            return self._part(self.cases[key])
         if not isinstance(key, str):
             return self.cases[key].load()
         named = [case for case in self.cases if key in (case.name, case.name.rsplit(".", 1)[0])]
         if len(named) != 1:
-            raise KeyError(f"{len(named)} films are named {key!r}; names are like {self.names[:3]}")
+            raise KeyError(
+                f"{len(named)} images are named {key!r}; names are like {self.names[:3]}"
+            )
         return named[0].load()
 
     def __iter__(self) -> Iterator[Mammogram]:
@@ -109,8 +188,9 @@ class Dataset:
         return len(self.cases)
 
     def __repr__(self) -> str:
-        women = len({case.patient for case in self.cases})
-        return f"<Dataset {self.name}: {len(self)} films of {women} women>"
+        women = {case.patient for case in self.cases}
+        whose = "" if "" in women else f" of {len(women)} women"
+        return f"<Dataset {self.name}: {len(self)} images{whose}>"
 
 
 @dataclass(frozen=True)
@@ -122,12 +202,11 @@ class _Held:
 
 
 def _check_inside(lesions: Iterable[Lesion], rows: int, columns: int) -> None:
-    """An outline may cross the film's edge, but one centred beyond it belongs to another film."""
-    for lesion in lesions:
-        if lesion.outline is not None:
-            x, y = lesion.centre
-            if not (-1 <= x <= columns and -1 <= y <= rows):
-                raise InputError(
-                    f"its {lesion.kind} at x={x:.0f}, y={y:.0f} lies outside the image, "
-                    f"which is {columns} wide and {rows} high"
-                )
+    """An outline may cross the image's edge, but one centred beyond it belongs to another image."""
+    for lesion in (lesion for lesion in lesions if lesion.outline is not None):
+        x, y = lesion.centre
+        if not (-1 <= x <= columns and -1 <= y <= rows):
+            raise InputError(
+                f"its {lesion.kind} at x={x:.0f}, y={y:.0f} lies outside the image, "
+                f"which is {columns} wide and {rows} high"
+            )

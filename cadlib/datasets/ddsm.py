@@ -1,18 +1,20 @@
 """DDSM as distributed, and Mini-DDSM, which keeps its `.ics` and `.OVERLAY` files."""
 
 import re
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from cadlib.datasets.dataset import Case
-from cadlib.datasets.film import Film, named_case, unreadable
-from cadlib.datasets.masks import clipped, rescale
-from cadlib.datasets.rows import read_text
+from cadlib.datasets.masks import fitted
+from cadlib.datasets.tables import read_text
+from cadlib.io.checks import PixelSize, naming
 from cadlib.io.ddsm import DDSM_NAME, ics_entry
-from cadlib.io.scan import PixelSize, naming, same_proportions
-from cadlib.mammogram import KINDS, InputError, Lesion, Mammogram
+from cadlib.mammogram import KINDS, InputError, Lesion
 
 PATHOLOGIES = {
     "MALIGNANT": "malignant",
@@ -25,61 +27,53 @@ _STEPS = np.array([(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (
 _FILM_SUFFIXES = (".ljpeg", ".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg")  # best first
 
 
-@dataclass(frozen=True)
-class _DdsmFilm(Film):
-    lesions: tuple[Lesion, ...] = ()
-    full_shape: tuple[int, int] = (0, 0)
-
-    def outlined(self, image: Mammogram) -> tuple[Lesion, ...]:
-        shape = image.pixels.shape
-        if self.lesions and not same_proportions(shape, self.full_shape):
-            raise InputError("is cropped or stretched, so its overlay does not fit it")
-        return tuple(
-            replace(x, outline=clipped(rescale(x.outline, self.full_shape, shape), shape))
-            for x in self.lesions
-            if x.outline is not None
-        )
-
-
 def is_film(path: Path) -> bool:
+    """Whether a file has the name of one of DDSM's scanned films."""
     return bool(DDSM_NAME.fullmatch(path.stem)) and path.suffix.lower() in _FILM_SUFFIXES
 
 
 def read_ddsm(folder: Path, files: list[Path], size: PixelSize | None) -> list[Case]:
     """Each view once, though DDSM repeats some cases in two volumes."""
-    # By whole name and from any folder: two of DDSM's overlays are filed under another case.
-    overlays = {path.stem.upper(): path for path in files if path.suffix.upper() == ".OVERLAY"}
-    films: dict[str, Path] = {}
+    overlays = defaultdict(list)
+    for path in (path for path in files if path.suffix.upper() == ".OVERLAY"):
+        overlays[_identity(path)].append(path)
+    films: dict[tuple, Path] = {}
     for path in sorted(
         filter(is_film, files), key=lambda p: _FILM_SUFFIXES.index(p.suffix.lower())
     ):
-        films.setdefault(path.stem.upper(), path)
+        films.setdefault(_identity(path), path)
     cases = []
-    for stem, path in sorted(films.items()):
-        case = named_case(folder, Film(path, size))
-        own = path.with_suffix(".OVERLAY")
+    for (stem, sizes), path in sorted(films.items()):
+        own = sorted(overlays[stem, sizes], key=lambda overlay: overlay.parent != path.parent)
+        case = Case.at(path, folder, size)
         try:
-            cases.append(
-                _with_truth(case, path, own if own.is_file() else overlays.get(stem), size)
-            )
+            cases.append(_with_truth(case, path, own, overlays[stem, ()]))
         except InputError as error:
-            cases.append(unreadable(case, error))
+            cases.append(replace(case, fault=str(error)))
     return cases
 
 
-def _with_truth(case: Case, path: Path, overlay: Path | None, size: PixelSize | None) -> Case:
+def _identity(path: Path) -> tuple[str, tuple[str, ...]]:
+    """A view's name and its case's film sizes, since four names each belong to two cases."""
+    entry = None
+    with suppress(InputError):
+        entry = ics_entry(path)
+    return path.stem.upper(), entry.case_sizes if entry else ()
+
+
+def _with_truth(case: Case, path: Path, own: list[Path], strays: list[Path]) -> Case:
     entry = ics_entry(path)
     if entry is None:
         raise InputError("has no .ics file beside it")
-    if entry.has_overlay and overlay is None:
-        raise InputError("its .ics file promises an .OVERLAY file, which is missing")
     lesions: tuple[Lesion, ...] = ()
-    if overlay:
-        with naming(overlay.name):
-            lesions = parse_overlay(read_text(overlay))
+    if own or entry.has_overlay:
+        if not own + strays:  # two of DDSM's overlays are filed under another case
+            raise InputError("its .ics file promises an .OVERLAY file, which is missing")
+        with naming((own + strays)[0].name):
+            lesions = parse_overlay(read_text((own + strays)[0]))
     labels = tuple(replace(lesion, outline=None) for lesion in lesions)
-    film = _DdsmFilm(path, size, lesions, entry.shape)
-    return replace(case, read=film, lesions=labels, density=entry.density)
+    locate = partial(fitted, lesions, entry.shape)
+    return replace(case, lesions=labels, locate=locate, density=entry.density)
 
 
 def parse_overlay(text: str) -> tuple[Lesion, ...]:

@@ -12,7 +12,7 @@ import pooch
 
 from cadlib.datasets import archives, mias_folder
 from cadlib.datasets.folders import list_files
-from cadlib.io.scan import naming
+from cadlib.io.checks import naming
 from cadlib.mammogram import InputError
 
 MIAS_URL = "http://peipa.essex.ac.uk/pix/mias/all-mias.tar.gz"

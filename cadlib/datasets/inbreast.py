@@ -6,80 +6,68 @@ description, and pathology stays "unknown".
 
 import plistlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from cadlib.datasets.dataset import Case
-from cadlib.datasets.film import Film, named_case, unreadable
-from cadlib.datasets.masks import clipped
-from cadlib.datasets.rows import Row, plain, read_rows, read_text
+from cadlib.datasets.masks import fitted
+from cadlib.datasets.tables import plain, read_table, read_text
+from cadlib.io.checks import PixelSize, naming
 from cadlib.io.known import INBREAST_NAME, INBREAST_PIXEL_MM
-from cadlib.io.scan import PixelSize, naming
-from cadlib.mammogram import InputError, Lesion, Mammogram
+from cadlib.mammogram import InputError, Lesion
 
 TABLE_NAME = "inbreast.csv"
+_XML_FILES = 343  # in a whole copy, whose other 67 images are exactly those rated BI-RADS 1
 _KINDS = {
     "mass": "mass",
-    "calcification": "calcification",
-    "calcifications": "calcification",
-    "cluster": "calcification",
-    "asymmetry": "asymmetry",
-    "assymetry": "asymmetry",
+    "calcification": "calcifications?|cluster",
+    "asymmetry": "asymmetry|assymetry",
     "distortion": "distortion",
-    "spiculated_region": "spiculation",
-    "espiculated_region": "spiculation",
+    "spiculation": "e?spiculated_region",
+    "other": ".*",
 }
 
 
-@dataclass(frozen=True)
-class _InbreastFilm(Film):
-    lesions: tuple[Lesion, ...] = ()
-
-    def outlined(self, image: Mammogram) -> tuple[Lesion, ...]:
-        return tuple(
-            replace(lesion, outline=clipped(lesion.outline, image.pixels.shape))
-            for lesion in self.lesions
-            if lesion.outline is not None
-        )
-
-
-def is_film(path: Path) -> bool:
+def is_image(path: Path) -> bool:
+    """Whether a file has the name of one of INbreast's DICOM files."""
     return bool(INBREAST_NAME.fullmatch(path.stem)) and path.suffix.lower() == ".dcm"
 
 
 def read_inbreast(folder: Path, files: list[Path], size: PixelSize | None) -> list[Case]:
-    outlines = {path.stem: path for path in files if path.suffix.lower() == ".xml"}
-    rows: dict[str, Row] = {}
+    """The images among `files`. One counts as normal only if something shows that it is."""
+    outlines = {p.stem: p for p in files if p.suffix.lower() == ".xml" and p.stem.isdigit()}
+    rows = {}
     for table in (path for path in files if path.name.lower() == TABLE_NAME):
         with naming(table):
-            for row in read_rows(table, "file_name"):  # a spreadsheet may format it as a number
-                rows[re.sub(r"[.,]0$|\D", "", row["file_name"])] = row
+            found = read_table(table, {"file_name": "", "acr": "", "bi_rads": "birads"})
+        # A spreadsheet may have put marks for thousands into the file's number.
+        rows |= {re.sub(r"\D", "", row["file_name"]): row for row in found.to_dict("records")}
     cases = []
-    for number, path in sorted({p.name.split("_")[0]: p for p in filter(is_film, files)}.items()):
-        row, film = rows.get(number, Row(0, {})), _InbreastFilm(path, size or INBREAST_PIXEL_MM)
-        case = replace(named_case(folder, film), density=row["acr"])
+    for number, path in sorted({p.name.split("_")[0]: p for p in filter(is_image, files)}.items()):
+        row = rows.get(number, {})
+        case = Case.at(path, folder, size or INBREAST_PIXEL_MM, density=row.get("acr", ""))
         try:
-            if rows and number not in rows and number not in outlines:
-                raise InputError("has no XML file and no row in INbreast.csv: its truth is unknown")
-            lesions = _lesions(outlines.get(number), row["bi_rads"])
-            cases.append(replace(case, read=replace(film, lesions=lesions), lesions=lesions))
+            lesions = _lesions(outlines.get(number), row.get("bi_rads"), len(outlines))
+            cases.append(replace(case, lesions=lesions, locate=partial(fitted, lesions, None)))
         except InputError as error:
-            cases.append(unreadable(case, error))
+            cases.append(replace(case, fault=str(error)))
     return cases
 
 
-def _lesions(xml: Path | None, bi_rads: str) -> tuple[Lesion, ...]:
-    if xml is None:
-        # The films with no XML file are exactly those rated 1, "nothing to report".
-        if bi_rads not in ("", "1"):
-            raise InputError(f"is rated BI-RADS {bi_rads}, but its XML file is missing")
-        return ()
-    with naming(xml.name):
-        lesions = parse_xml(read_text(xml))
-    rating = f", film rated BI-RADS {bi_rads}" if bi_rads else ""
-    return tuple(replace(x, description=x.description + rating) for x in lesions)
+def _lesions(xml: Path | None, bi_rads: str | None, xml_files: int) -> tuple[Lesion, ...]:
+    if xml:
+        with naming(xml.name):
+            lesions = parse_xml(read_text(xml))
+        rating = f", image rated BI-RADS {bi_rads}" if bi_rads else ""
+        return tuple(replace(x, description=x.description + rating) for x in lesions)
+    if bi_rads and bi_rads != "1":
+        raise InputError(f"is rated BI-RADS {bi_rads}, but its XML file is missing")
+    if not bi_rads and xml_files < _XML_FILES:
+        raise InputError("has no XML file and no rating in INbreast.csv: its truth is unknown")
+    return ()
 
 
 def parse_xml(text: str) -> tuple[Lesion, ...]:
@@ -92,5 +80,6 @@ def parse_xml(text: str) -> tuple[Lesion, ...]:
             if points.size:
                 if points.shape[1] != 2 or not np.isfinite(points).all():
                     raise InputError("has a point that is not (x, y)")
-                lesions.append(Lesion(_KINDS.get(plain(name), "other"), points, description=name))
+                kind = next(k for k, words in _KINDS.items() if re.fullmatch(words, plain(name)))
+                lesions.append(Lesion(kind, points, description=name))
     return tuple(lesions)

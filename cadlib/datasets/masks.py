@@ -1,9 +1,13 @@
-"""Lesions drawn as mask pictures, turned into outlines in the film's own pixels."""
+"""Lesions drawn as mask pictures, turned into outlines in the image's own pixels."""
+
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from cadlib.io.scan import same_proportions
-from cadlib.mammogram import InputError, Mammogram
+from cadlib.io import read_pixels
+from cadlib.io.checks import naming, same_proportions
+from cadlib.mammogram import InputError, Lesion, Mammogram
 
 SAME_LESION_MM = 5.0
 _MOST_LABELS = 8
@@ -15,17 +19,38 @@ def rescale(points: np.ndarray, old: tuple[int, ...], new: tuple[int, ...]) -> n
     return (points + 0.5) * np.divide(new, old)[::-1] - 0.5
 
 
-def clipped(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """An outline cut to the film's edge. One that is wholly outside is left, to be refused."""
-    inside = points.clip(0, (shape[1] - 1, shape[0] - 1))
-    return inside if (np.abs(inside - points) <= 1).all(axis=1).any() else points
+def fitted(
+    lesions: tuple[Lesion, ...], drawn_on: tuple[int, int] | None, image: Mammogram
+) -> tuple[Lesion, ...]:
+    """Lesions that were drawn on a picture of another shape, if given, cut to the image's edge."""
+    shape, result = image.pixels.shape, []
+    if lesions and not same_proportions(shape, drawn_on or shape):
+        raise InputError("is cropped or stretched, so its overlay does not fit it")
+    for lesion in lesions:
+        points = rescale(np.asarray(lesion.outline), drawn_on or shape, shape)
+        inside = points.clip(0, (shape[1] - 1, shape[0] - 1))
+        touches = (np.abs(inside - points) <= 1).all(axis=1).any()  # if not, it will be refused
+        result.append(replace(lesion, outline=inside if touches else points))
+    return tuple(result)
+
+
+def from_masks(
+    lesions: tuple[Lesion, ...], masks: list[Path | None], image: Mammogram
+) -> tuple[Lesion, ...]:
+    """The lesions, each outlined by its mask file if it has one. A mask may hold several."""
+    result = []
+    for lesion, mask in zip(lesions, masks, strict=True):
+        with naming(f"its mask {mask and mask.name}"):
+            outlines = mask_outlines(read_pixels(mask), image) if mask else [lesion.outline]
+        result += [replace(lesion, outline=outline) for outline in outlines]
+    return tuple(result)
 
 
 def mask_outlines(mask: np.ndarray, image: Mammogram) -> list[np.ndarray]:
     """One outline per lesion in the mask, largest first.
 
     Pieces within 5 mm of each other, such as the specks of a cluster, are one lesion, outlined by
-    their convex hull. The mask may be a rescaled copy of the film's grid.
+    their convex hull. The mask may be a rescaled copy of the image's grid.
     """
     from scipy import ndimage
     from scipy.spatial import ConvexHull
@@ -33,8 +58,8 @@ def mask_outlines(mask: np.ndarray, image: Mammogram) -> list[np.ndarray]:
 
     shape = image.pixels.shape
     if not same_proportions(mask.shape, shape):
-        sizes = f"{mask.shape[1]} x {mask.shape[0]} pixels, and the film {shape[1]} x {shape[0]}"
-        raise InputError(f"does not fit the film: it has {sizes}")
+        sizes = f"{mask.shape[1]} x {mask.shape[0]} pixels, and the image {shape[1]} x {shape[0]}"
+        raise InputError(f"does not fit the image: it has {sizes}")
     labels, count = ndimage.label(_marked(mask), np.ones((3, 3)))
     if count > _MOST_PIECES:
         raise InputError(f"has {count} separate pieces, over the limit of {_MOST_PIECES}")
@@ -67,7 +92,7 @@ def _marked(mask: np.ndarray) -> np.ndarray:
         raise InputError("is a grey picture, not a mask")
     marked = mask > low + (0.1 if labelled else 0.5) * (high - low)
     if marked.mean() > 0.75:
-        raise InputError("marks nearly the whole film; a lesion must be white on black")
+        raise InputError("marks nearly the whole image; a lesion must be white on black")
     return marked
 
 

@@ -1,18 +1,17 @@
-"""mini-MIAS: 322 oblique views of 161 women (Suckling et al. 1994), with its errors mended."""
+"""mini-MIAS: 322 oblique views of 161 women (Suckling et al. 1994), with its errors fixed."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from cadlib.datasets.case_table import names_lesions
 from cadlib.datasets.dataset import Case
-from cadlib.datasets.film import Film, named_case, unreadable
-from cadlib.datasets.rows import header_of, read_rows, read_text, spellings
-from cadlib.datasets.table import names_lesions
-from cadlib.io import looks_like_film
+from cadlib.datasets.tables import header_of, read_table, read_text
+from cadlib.io import looks_like_image
+from cadlib.io.checks import PixelSize, naming
 from cadlib.io.known import MIAS_NAME, MINI_MIAS_SHAPE
-from cadlib.io.scan import PixelSize, naming
-from cadlib.mammogram import InputError, Lesion, Mammogram
+from cadlib.mammogram import InputError, Lesion
 
 KINDS = {
     "CIRC": "mass",
@@ -26,15 +25,15 @@ DENSITIES = {"F": "fatty", "G": "fatty-glandular", "D": "dense"}
 DIFFUSE = (216, 233, 245)
 MISPLACED = (212, 214)  # the table's circles lie in the air beside the breast
 
-_COLUMNS = spellings(
-    refnum="name id image file filename",
-    bg="background background_tissue tissue",
-    finding="class abnormality",
-    severity="type",
-    x="",
-    y="",
-    radius="r",
-)
+_COLUMNS = {
+    "refnum": "name image file filename id",
+    "bg": "background background_tissue tissue",
+    "finding": "class abnormality",
+    "severity": "type",
+    "x": "",
+    "y": "",
+    "radius": "r",
+}
 _FINDING = re.compile(rf"\b(?:NORM|{'|'.join(KINDS)})\b", re.IGNORECASE)
 _NUMBER = r"(\d{1,4}(?:\.\d*)?(?:E\+?0?\d)?)"
 _ROW = re.compile(
@@ -43,18 +42,9 @@ _ROW = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _MiniMiasFilm(Film):
-    def outlined(self, image: Mammogram) -> tuple[Lesion, ...]:
-        if image.pixels.shape != MINI_MIAS_SHAPE:
-            raise InputError("is not 1024 x 1024, so the mini-MIAS table does not describe it")
-        return ()
-
-
 def is_mias_table(path: Path) -> bool:
     """Whether a text lists mini-MIAS films in the database's words, and is not a case table."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = file.read(20_000).splitlines()
+    lines = read_text(path, 20_000).splitlines()
     rows = any(MIAS_NAME.search(line) and _FINDING.search(line) for line in lines)
     return rows and not names_lesions(path)
 
@@ -66,25 +56,21 @@ def read_mias(info: Path, folder: Path, files: list[Path], size: PixelSize | Non
     films: dict[int, Path] = {}
     # Where a film is there twice, the original PGM wins over a converted copy.
     for path in sorted(files, key=lambda path: path.suffix.lower() != ".pgm"):
-        if (name := MIAS_NAME.fullmatch(path.stem)) and looks_like_film(path):
+        if (name := MIAS_NAME.fullmatch(path.stem)) and looks_like_image(path):
             films.setdefault(int(name[1]), path)
     cases = []
     for number, path in sorted(films.items()):
         density, lesions = truth.get(number, ("", ()))
-        case = replace(
-            named_case(folder, _MiniMiasFilm(path, size)), density=density, lesions=lesions
-        )
-        unlisted = f"has no row in {info.name}, so its truth is unknown"
-        cases.append(case if number in truth else unreadable(case, unlisted))
+        fault = "" if number in truth else f"has no row in {info.name}, so its truth is unknown"
+        case = Case.at(path, folder, size, density=density, lesions=lesions, fault=fault)
+        cases.append(replace(case, shape=MINI_MIAS_SHAPE))
     return cases
 
 
 def _lines(info: Path) -> Iterable[tuple[int, str]]:
     """Numbered lines with their cells in Info.txt's order, whatever order a header gives them."""
-    order = dict.fromkeys(_COLUMNS.values())
-    if order.keys() <= set(header_of(info, "refnum", _COLUMNS)):
-        rows = read_rows(info, "refnum", _COLUMNS)
-        return [(row.line, " ".join(row[column] for column in order)) for row in rows]
+    if len(header_of(info, _COLUMNS)) == len(_COLUMNS):
+        return [(line, " ".join(cells)) for line, *cells in read_table(info, _COLUMNS).itertuples()]
     return enumerate(read_text(info).splitlines(), 1)
 
 

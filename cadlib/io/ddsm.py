@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from cadlib.io.checks import naming
 from cadlib.io.jpeg import decode_ljpeg
-from cadlib.io.scan import Scan, naming
 from cadlib.mammogram import InputError
 
 DDSM_NAME = re.compile(r"([A-D])_(\d{4})_(\d)\.(LEFT|RIGHT)_(CC|MLO)", re.IGNORECASE)
@@ -32,6 +32,7 @@ class Entry:
     has_overlay: bool
     digitizer: str
     density: str
+    case_sizes: tuple[str, ...]  # of all four films, which tell two cases of one name apart
 
 
 def parse_ics(text: str, view: str) -> Entry:
@@ -48,7 +49,8 @@ def parse_ics(text: str, view: str) -> Entry:
     if not (0 < min(shape) <= max(shape) < 2**16 and 0 < bits <= 16 and 5 <= microns <= 5000):
         raise InputError(f"gives {view} an impossible size, depth or resolution")
     digitizer, density = ("".join(lines.get(key, [])[:1]) for key in ("DIGITIZER", "DENSITY"))
-    return Entry(shape, bits, microns / 1000, has_overlay, digitizer, density)
+    sizes = tuple(sorted(re.findall(r"(?:LINES|PER_LINE)\s+(\d+)", text.upper())))
+    return Entry(shape, bits, microns / 1000, has_overlay, digitizer, density, sizes)
 
 
 def ics_entry(film: Path) -> Entry | None:
@@ -71,7 +73,18 @@ def optical_density(grey: np.ndarray, letter: str, digitizer: str) -> np.ndarray
     return _SCANNERS[letter, digitizer](np.asarray(grey, float))
 
 
-def read_ljpeg(path: Path) -> Scan:
+def is_ljpeg(path: Path) -> bool:
+    """By its ending, since nothing in its content tells it from a conforming lossless JPEG."""
+    return path.suffix.lower() == ".ljpeg"
+
+
+def peek(path: Path) -> tuple[tuple[int, int] | None, int]:
+    """As `pictures.peek`, for an LJPEG file."""
+    entry = ics_entry(path)
+    return entry.shape if entry else None, 0
+
+
+def read_ljpeg(path: Path) -> np.ndarray:
     """A calibrated film: 0 is optical density 3.0 and 65535 is 0.05, whatever the scanner."""
     raw, entry = decode_ljpeg(path.read_bytes(), path.name), ics_entry(path)
     # Some headers exchange width and height. The samples are in the right order all the same,
@@ -82,11 +95,11 @@ def read_ljpeg(path: Path) -> Scan:
             "and a full-size film is taken to be taller than it is wide",
             stacklevel=2,
         )
-        return Scan(raw.reshape(raw.shape[::-1]) if 1000 < len(raw) < raw.shape[1] else raw)
+        return raw.reshape(raw.shape[::-1]) if 1000 < len(raw) < raw.shape[1] else raw
     if raw.size != entry.shape[0] * entry.shape[1]:
         raise InputError(f"has shape {raw.shape}, but its .ics file says {entry.shape}")
     if np.mean(raw[::8, ::8] > 2**entry.bits - 1) > 0.001:
         raise InputError(f"is damaged: its values overflow the {entry.bits} bits in its .ics file")
     density = optical_density(np.arange(2**16), path.name[0].upper(), entry.digitizer)
     calibrated = np.rint(np.interp(density, DENSITY_RANGE, (65535, 0))).astype(np.uint16)
-    return Scan(calibrated[raw.reshape(entry.shape)], entry.pixel_mm)
+    return calibrated[raw.reshape(entry.shape)]

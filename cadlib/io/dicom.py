@@ -1,9 +1,8 @@
-"""DICOM mammograms: decoding, pixel size, side and view. No patient identifier leaves here."""
+"""Decoding DICOM mammograms."""
 
-import re
 import struct
 import warnings
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,12 @@ from pydicom import uid
 from pydicom.encaps import generate_frames
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 
+from cadlib.io import dicom_tags as tags
 from cadlib.io import jpeg
-from cadlib.io.dicom_grey import attribute, displayed, numbers, tissue_bright, window
-from cadlib.io.scan import Scan, as_grey, check_shape, naming
-from cadlib.mammogram import InputError
+from cadlib.io.checks import UNKNOWN_SIZE, PixelSize, as_grey, blank, check_shape, naming
+from cadlib.io.dicom_grey import displayed, tissue_bright, window
+from cadlib.io.known import CBIS_SUBJECT, assumed_cbis_pixel_size
+from cadlib.mammogram import InputError, Mammogram
 
 # pydicom's own plug-ins for some of these are under the GPL; imagecodecs is not.
 _CODECS = (
@@ -24,73 +25,84 @@ _CODECS = (
     | dict.fromkeys(uid.JPEGLSTransferSyntaxes, "jpegls")
     | dict.fromkeys(uid.JPEG2000TransferSyntaxes, "jpeg2k")
 )
-_VIEW_CODES = {"399162004": "CC", "R-10242": "CC", "399368009": "MLO", "R-10226": "MLO"}
-_CBIS_SUBJECT = re.compile(r"P_\d{5}_(LEFT|RIGHT)_(CC|MLO)")
-_SHORTEST_CBIS_FILM = 3000  # rows; anything shorter is a crop or a reduced copy
+_SHORTEST_CBIS_FILM = 3000  # rows; anything shorter is a reduced copy
 
 
-def read_dicom(path: Path) -> Scan:
-    """The film's full range of values, tissue bright, with the file's window noted for display."""
+def read_dicom(path: Path, size: PixelSize | None, decode: bool) -> Mammogram:
+    """As `read_image`, but the pixel size may be left unknown. No patient tag is kept."""
+    with _quietly():
+        header = _image_header(path)
+        tags.check_mammogram(header)
+        spacing, side, view = tags.pixel_size(header), tags.side(header), tags.view(header)
+        turns, cbis = (
+            tags.quarter_turns(header),
+            CBIS_SUBJECT.search(tags.words(header, "PatientID")),
+        )
+    if cbis:
+        if cbis[4]:
+            raise InputError("is a mask or a crop from CBIS-DDSM, not a whole mammogram")
+        side, view = cbis[2].lower(), cbis[3]
+        if size is None and spacing == UNKNOWN_SIZE and header.Rows >= _SHORTEST_CBIS_FILM:
+            spacing = (assumed_cbis_pixel_size(),) * 2
+    pixels, ends = read_dicom_pixels(path) if decode else (blank(header.Rows, header.Columns), None)
+    return Mammogram(pixels, spacing, path.name, "", side, view, window=ends, quarter_turns=turns)
+
+
+def read_dicom_pixels(path: Path) -> tuple[np.ndarray, tuple[float, float] | None]:
+    """The full range of values, tissue bright, and the (black, white) of the file's window."""
     header, stored = _decode(path)
     if stored.ndim == 3:
-        pixels, limits = as_grey(stored), None
-    else:
-        pixels, limits = tissue_bright(as_grey(stored), header), window(stored, header)
-    scan = Scan(pixels, pixel_size(header), _side(header), _view(header), limits)
-    subject = _CBIS_SUBJECT.search(str(header.get("PatientID", "")))
-    if subject and len(pixels) >= _SHORTEST_CBIS_FILM:
-        scan = replace(scan, side=subject[1].lower(), view=subject[2], is_cbis=True)
-    return scan
+        return as_grey(stored), None
+    pixels = tissue_bright(as_grey(stored), header)
+    with suppress(Exception):  # a window is only advice, so a broken one must not stop the reading
+        return pixels, window(stored, header)
+    return pixels, None
 
 
 def for_display(path: str | Path) -> np.ndarray:
-    """The film from 0 to 1 as a workstation shows it: through its VOI table or window function.
+    """The image as a workstation shows it: through its VOI table or window function.
 
     Windows clip the skin line and bright calcifications, so detectors are given `load`'s pixels.
+
+    Parameters
+    ----------
+    path : str or Path
+        A DICOM file.
+
+    Returns
+    -------
+    brightness : (rows, columns) ndarray
+        From 0 for black to 1 for white.
     """
     with naming(path):
         header, stored = _decode(Path(path))
         return displayed(as_grey(stored), header)
 
 
-def read_header(path: Path) -> pydicom.Dataset:
-    return pydicom.dcmread(path, stop_before_pixels=True, force=True)
+def read_tag(path: Path, keyword: str) -> str:
+    """One text attribute of a file's header, in capitals; empty if it is absent."""
+    with _quietly():
+        return tags.words(pydicom.dcmread(path, stop_before_pixels=True, force=True), keyword)
 
 
-def pixel_size(header: pydicom.Dataset) -> tuple[float, float] | None:
-    """(height, width) of a pixel in the breast, which is nearer the tube than the detector is."""
-
-    def spacing(keyword: str) -> np.ndarray | None:
-        values = numbers(header, keyword)
-        # Converters write 1\1 when they do not know.
-        known = len(values) in (1, 2) and all(0 < v < np.inf for v in values) and values != [1, 1]
-        return np.broadcast_to(values, 2) if known else None
-
-    size, at_detector = spacing("PixelSpacing"), spacing("ImagerPixelSpacing")
-    # A PixelSpacing that differs from the detector's has been corrected already.
-    if at_detector is not None and (size is None or np.allclose(size, at_detector, rtol=1e-3)):
-        factor = [f for f in numbers(header, "EstimatedRadiographicMagnificationFactor") if f > 0]
-        size = at_detector / (factor or [1])[0]
-    if size is None:
-        size = spacing("NominalScannedPixelSpacing")
-    return None if size is None else (float(size[0]), float(size[1]))
+def _quietly() -> warnings.catch_warnings:
+    """pydicom's warnings quote header values, which may name the patient."""
+    return warnings.catch_warnings(action="ignore")
 
 
-def _side(header: pydicom.Dataset) -> str:
-    letters = (attribute(header, k) for k in ("ImageLaterality", "Laterality", "FrameLaterality"))
-    return {"L": "left", "R": "right"}.get(str(next(filter(None, letters), "")), "")
-
-
-def _view(header: pydicom.Dataset) -> str:
-    codes = [str(item.get("CodeValue")) for item in header.get("ViewCodeSequence") or []]
-    position = str(header.get("ViewPosition") or "").upper()
-    return position if re.fullmatch("[A-Z]{2,4}", position) else _VIEW_CODES.get("".join(codes), "")
+def _image_header(path: Path) -> pydicom.Dataset:
+    header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
+    if (frames := int(header.get("NumberOfFrames") or 1)) > 1:
+        raise InputError(f"is tomosynthesis or another stack of {frames} slices, not a 2-D image")
+    if header.get("Rows") is None or header.get("Columns") is None:
+        raise InputError("is cut off, or is a DICOM object that is not an image")
+    check_shape(header.Rows, header.Columns)
+    return header
 
 
 def _decode(path: Path) -> tuple[pydicom.Dataset, np.ndarray]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pydicom quotes header values, which may name the patient
-        _check_header(read_header(path))
+    with _quietly():
+        _image_header(path)
         header = pydicom.dcmread(path, force=True)
         if not any(header.get(keyword) for keyword in ("PixelData", "FloatPixelData")):
             raise InputError("is cut off, or is a DICOM header with no pixels")
@@ -102,23 +114,6 @@ def _decode(path: Path) -> tuple[pydicom.Dataset, np.ndarray]:
             stored = apply_color_lut(stored, header)
     header.pop("PixelData", None)
     return header, stored
-
-
-def _check_header(header: pydicom.Dataset) -> None:
-    frames = int(header.get("NumberOfFrames") or 1)
-    image_type = str(header.get("ImageType", ""))
-    tomosynthesis = header.get("SOPClassUID") == uid.BreastTomosynthesisImageStorage
-    # A 2-D view synthesised from the slices can be read like any other mammogram.
-    if frames > 1 or (
-        (tomosynthesis or "TOMOSYNTHESIS" in image_type) and "GENERATED_2D" not in image_type
-    ):
-        raise InputError(
-            f"is tomosynthesis or another stack of slices (frames: {frames}); "
-            "only 2-D mammograms can be read"
-        )
-    if header.get("Rows") is None or header.get("Columns") is None:
-        raise InputError("is cut off, or is a DICOM object that is not an image")
-    check_shape(header.Rows, header.Columns)
 
 
 def _stored_values(header: pydicom.Dataset, syntax: uid.UID) -> np.ndarray:
@@ -137,7 +132,8 @@ def _stored_values(header: pydicom.Dataset, syntax: uid.UID) -> np.ndarray:
         if not 0 <= held - header.Rows * row < max(row, 2):
             fault = "is cut off" if held < header.Rows * row else "has a wrong size in its header"
             raise InputError(f"{fault}: {held} bytes of pixels for {header.Rows * row:.0f}")
-    return pixel_array(header)
+    stored = pixel_array(header, correct_unused_bits=False)
+    return stored if stored.dtype.kind == "f" else _used_bits(stored, header, compressed=False)
 
 
 def _decompress(header: pydicom.Dataset, syntax: uid.UID) -> np.ndarray:
@@ -162,5 +158,26 @@ def _decompress(header: pydicom.Dataset, syntax: uid.UID) -> np.ndarray:
         ) from None
     # The codestreams do not reliably say whether samples are signed; the header does.
     stored = stored.view(f"{'i' if header.get('PixelRepresentation') else 'u'}{stored.itemsize}")
+    return _used_bits(stored, header, compressed=True)
+
+
+def _used_bits(stored: np.ndarray, header: pydicom.Dataset, compressed: bool) -> np.ndarray:
+    """The pixels without any bits above BitsStored, unless it is BitsStored that is wrong.
+
+    Uncompressed pixels may hold anything in those bits. Dropping such bits makes the image
+    smoother, while dropping real ones makes its grey levels wrap round, which is rougher.
+    """
+
+    def roughness(pixels: np.ndarray) -> float:
+        sample = pixels[::4, ::4].astype(float)
+        return sum(np.abs(np.diff(sample, axis=axis)).sum() for axis in (0, 1))
+
     unused = max(8 * stored.itemsize - header.BitsStored, 0)
-    return stored << unused >> unused
+    kept = stored << unused >> unused
+    low, high = int(stored.min()), int(stored.max())
+    if (low >= 0 and high < 2**header.BitsStored) or np.array_equal(kept, stored):
+        return kept
+    if not compressed and roughness(kept) <= roughness(stored):
+        return kept
+    header.BitsStored = max(high, -low - 1).bit_length() + (stored.dtype.kind == "i")
+    return stored

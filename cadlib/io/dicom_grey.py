@@ -1,33 +1,13 @@
 """DICOM's grey-scale steps. Each is worked out once per possible stored value, then looked up."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from pydicom import Dataset
-from pydicom.pixels import apply_modality_lut, apply_voi
+
+from cadlib.io.dicom_tags import attribute, numbers
 
 _FOR_PROCESSING = "1.2.840.10008.5.1.4.1.1.1.2.1"
-
-
-def attribute(header: Dataset, keyword: str) -> Any:
-    """A value from the top level or, as enhanced objects keep it, from the functional groups."""
-    groups = [
-        *(header.get("SharedFunctionalGroupsSequence") or []),
-        *(header.get("PerFrameFunctionalGroupsSequence") or []),
-    ]
-    macros = [item for group in groups for part in group if part.VR == "SQ" for item in part.value]
-    values = (place.get(keyword) for place in [header, *macros])
-    return next((value for value in values if value not in (None, "")), None)
-
-
-def numbers(header: Dataset, keyword: str) -> list[float]:
-    """A numeric attribute's values; none if it is absent or not made of numbers."""
-    try:
-        values = np.array(attribute(header, keyword), float).ravel()
-    except ValueError:
-        return []
-    return values.tolist() if np.isfinite(values).all() else []
 
 
 def tissue_bright(stored: np.ndarray, header: Dataset) -> np.ndarray:
@@ -93,7 +73,7 @@ def _levels(stored: np.ndarray, header: Dataset) -> tuple[np.ndarray, np.ndarray
 
 def _modality(levels: np.ndarray, header: Dataset) -> np.ndarray:
     if header.get("ModalityLUTSequence"):
-        return apply_modality_lut(levels, header).astype(float)
+        return _looked_up(levels, header, "ModalityLUTSequence")
     slope = numbers(header, "RescaleSlope") or [1.0]
     intercept = numbers(header, "RescaleIntercept") or [0.0]
     return levels * slope[0] + intercept[0]
@@ -141,20 +121,26 @@ def _voi(values: np.ndarray, header: Dataset) -> np.ndarray | None:
     if _is_raw(header):
         return None
     if header.get("VOILUTSequence"):
-        entries, first, bits = header.VOILUTSequence[0].LUTDescriptor
-        inputs = values.round().astype(int).clip(first, first + (entries or 2**16) - 1)
-        # Looked up in a copy that claims 16 bits: pydicom wraps inputs past 255 in an 8-bit table.
-        wide = Dataset()
-        wide.file_meta, wide.VOILUTSequence = header.file_meta, [Dataset()]
-        wide.VOILUTSequence[0].add(header.VOILUTSequence[0]["LUTData"])
-        wide.VOILUTSequence[0].add_new("LUTDescriptor", "US", [entries, 0, 16])
-        return (apply_voi(inputs - first, wide) / (2**bits - 1)).clip(0, 1)
+        bits = header.VOILUTSequence[0].LUTDescriptor[2]
+        return (_looked_up(values, header, "VOILUTSequence") / (2**bits - 1)).clip(0, 1)
     centre, width = _centre_and_width(header)
     if not width:
         return None
     if attribute(header, "VOILUTFunction") == "SIGMOID":
         return (1 + np.tanh(2 * (values - centre) / width)) / 2
     return ((values - centre) / width + 0.5).clip(0, 1)
+
+
+def _looked_up(values: np.ndarray, header: Dataset, keyword: str) -> np.ndarray:
+    """Values through a sequence's first table. Its real length counts, not the one it declares."""
+    item = header[keyword].value[0]
+    (entries, first, bits), table = item.LUTDescriptor, item.LUTData
+    if isinstance(table, bytes):
+        order = ">" if header.original_encoding[1] is False else "<"
+        packed = bits <= 8 and len(table) <= entries + 1
+        table = np.frombuffer(table, "u1" if packed else f"{order}u2")
+    table = np.ravel(table)[: entries or None].astype(float)
+    return table.take(values.round().astype(int) - first, mode="clip")
 
 
 def _centre_and_width(header: Dataset) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import warnings
 
 import numpy as np
 
-from cadlib.io.scan import check_shape
+from cadlib.io.checks import check_shape
 from cadlib.mammogram import InputError
 
 START, END = b"\xff\xd8", b"\xff\xd9"

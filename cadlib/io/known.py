@@ -1,4 +1,4 @@
-"""Films of well-known databases, whose files do not record a pixel size.
+"""Images of well-known databases, whose files do not record a pixel size.
 
 A name alone is never enough: a resized copy keeps its name, so the shape must be right too.
 """
@@ -9,8 +9,9 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
+from cadlib.io.checks import UNKNOWN_SIZE, same_proportions
 from cadlib.io.ddsm import DDSM_NAME, ics_entry
-from cadlib.io.scan import PixelSize, Scan, same_proportions
+from cadlib.mammogram import Mammogram
 from cadlib.paths import SAMPLES
 
 SAMPLE_PIXEL_MM = 0.2
@@ -20,6 +21,8 @@ MINI_MIAS_PIXEL_MM = 0.2
 MINI_MIAS_SHAPE = (1024, 1024)
 MIAS_NAME = re.compile(r"mdb(\d{3})", re.IGNORECASE)
 INBREAST_NAME = re.compile(r"(\d+)_([0-9a-f]+)_MG_([LR])_(CC|ML|FB)_ANON", re.IGNORECASE)
+# Woman, side and view, then the lesion's number if the file is a mask or a crop.
+CBIS_SUBJECT = re.compile(r"(P_\d{5})_(LEFT|RIGHT)_(CC|MLO)(_\d)?")
 
 _FULL_MIAS_NAME = re.compile(r"mdb(\d{3})[lr][smlx]", re.IGNORECASE)
 _FULL_MIAS_SIDES = ([1600, 4320], [2048, 4320], [2600, 4320], [4000, 5200])
@@ -40,14 +43,22 @@ def from_name(stem: str) -> tuple[str, str, str]:
     return "", "", ""
 
 
-def with_database_facts(scan: Scan, path: Path) -> Scan:
-    """`scan` with its database's pixel size, side and view, if it is a film of a known one."""
-    size = scan.pixel_size_mm or _pixel_size(path, scan.pixels.shape)
+def plain_view(text: str) -> str:
+    """A view without the side that is often written before it: "RMLO" and "R MLO" are "MLO"."""
+    return re.sub(r"^[LR][ _-]?(?=(CC|MLO?|LMO?|XCC[LM]?|FB|[SI]{2}O)$)", "", text.upper())
+
+
+def with_database_facts(image: Mammogram, path: Path) -> Mammogram:
+    """`image` with its database's pixel size, side and view, if it belongs to a known one."""
+    size = image.pixel_size_mm
+    if size == UNKNOWN_SIZE:
+        size = (_pixel_mm(path, image.pixels.shape),) * 2
     _, side, view = from_name(path.stem)
     sample = SAMPLES / path.name
     if sample.is_file() and filecmp.cmp(path, sample, shallow=False):
-        size, (side, view) = SAMPLE_PIXEL_MM, path.stem.split("_")[-2:]
-    return replace(scan, pixel_size_mm=size, side=side.lower() or scan.side, view=view or scan.view)
+        size, (side, view) = (SAMPLE_PIXEL_MM,) * 2, path.stem.split("_")[-2:]
+    side, view = side.lower() or image.side, view or image.view
+    return replace(image, pixel_size_mm=size, side=side, view=view)
 
 
 def assumed_cbis_pixel_size() -> float:
@@ -60,7 +71,7 @@ def assumed_cbis_pixel_size() -> float:
     return CBIS_PIXEL_MM
 
 
-def _pixel_size(path: Path, shape: tuple[int, ...]) -> PixelSize | None:
+def _pixel_mm(path: Path, shape: tuple[int, ...]) -> float:
     if MIAS_NAME.fullmatch(path.stem) and shape == MINI_MIAS_SHAPE:
         return MINI_MIAS_PIXEL_MM
     if _FULL_MIAS_NAME.fullmatch(path.stem) and sorted(shape) in _FULL_MIAS_SIDES:
@@ -70,4 +81,4 @@ def _pixel_size(path: Path, shape: tuple[int, ...]) -> PixelSize | None:
     # Mini-DDSM's pictures are reduced, but its .ics files still describe the full-size films.
     if (entry := ics_entry(path)) and same_proportions(shape, entry.shape):
         return entry.pixel_mm * (entry.shape[0] / shape[0])
-    return None
+    return UNKNOWN_SIZE[0]

@@ -2,17 +2,53 @@
 
 import re
 import struct
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 from cadlib.io import jpeg
-from cadlib.io.scan import as_grey, check_shape
+from cadlib.io.checks import as_grey, check_shape
 from cadlib.mammogram import InputError
 
 _GAP = rb"(?:\s|#[^\r\n]*+)++"
 # Exactly one blank ends the header: the first pixel may itself be a 9, 10, 13 or 32.
 _NETPBM = re.compile(rb"P([2356])" + (_GAP + rb"(\d{1,10})") * 3 + rb"\s")
+# Each EXIF or TIFF orientation as anticlockwise turns. Mirroring left and right changes nothing.
+_QUARTER_TURNS = {3: 2, 4: 2, 5: 3, 6: 3, 7: 1, 8: 1}
+_ORIENTATION_TAG = 274
+
+
+def peek(path: Path) -> tuple[tuple[int, int] | None, int]:
+    """A picture's shape, or None if only decoding can tell it, and its `quarter_turns`."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
+            # Not the picture's own getexif, which decodes a PNG in search of a late chunk.
+            turns = _QUARTER_TURNS.get(Image.Image.getexif(picture).get(_ORIENTATION_TAG, 1), 0)
+            already_turned = picture.format == "TIFF" and turns % 2
+            return picture.size if already_turned else picture.size[::-1], turns
+    except Exception:  # the reader of its format will say what is wrong, if anything is
+        return None, 0
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """A picture in any of the formats below, which is told from its first bytes."""
+    with path.open("rb") as file:
+        start = file.read(8)
+    for signatures, read in [
+        ((b"P2", b"P3", b"P5", b"P6"), read_pgm),
+        ((b"\x89PNG",), read_png),
+        ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), read_tiff),
+        ((jpeg.START,), read_jpeg),
+        ((b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  ", b"BM"), read_with_pillow),
+        ((b"\x93NUMPY",), read_npy),
+    ]:
+        if start.startswith(signatures):
+            return read(path)
+    formats = "DICOM, LJPEG, PGM, PNG, TIFF, JPEG, BMP or NumPy"
+    raise InputError(f"is not a {formats} file" if start else "is empty")
 
 
 def read_pgm(path: Path) -> np.ndarray:

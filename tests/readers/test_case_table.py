@@ -50,7 +50,7 @@ def test_ordinary_spellings_read_alike(read, text):
     [("1,200.5", "0.2", 1200.5), ("1.200,5", "0,2", 1200.5), ("1 200", "0.2", 1200)]
     + [
         ("1,200", "0,2", 1.2),
-        ("1.200", "0.2", 1.2),
+        ("1.200", "0.2", None),
         ("1,200", "0.2", None),
         ("1.200", "0,2", None),
     ],
@@ -130,12 +130,12 @@ def test_a_bad_film_fails_alone(read):
         (",4\n", ",\n", "line 2: radius must be a number"),
         (",4\n", ",-4\n", "line 2: radius"),
         ("P1,0.2", "P1,200", "line 2: pixel_size_mm must be"),
-        ("10.5", "10,5", "line 2: has 9 cells"),
+        ("10.5", "10,5", "line 2: has more cells"),
         ("P1", '"P1', "line 2: .*quote"),
         ("b.png", "sub/é 1.png", "lines 2 and 3 disagree on the patient"),
         ("pathology", "x", "two columns mean 'x'"),
         ("image", "picture", "no header row"),
-        (TABLE, HEADER, "lists no films"),
+        (TABLE, HEADER, "lists no images"),
     ],
 )
 def test_a_malformed_table_names_the_line(read, old, new, cause):
@@ -149,9 +149,8 @@ def test_one_woman_has_one_key(read):
     assert keys == ["B_3085"] * 3 + ["Ann", "Ann", "007", "=$<a"]
 
 
-def test_a_table_with_no_patients_says_what_that_means(read):
-    with pytest.warns(UserWarning, match="each film counts as a different woman"):
-        assert [c.patient for c in read("image,kind\na.png,\nb.png,").cases] == ["a.png", "b.png"]
+def test_a_table_with_no_patients_does_not_make_them_up(read):
+    assert [case.patient for case in read("image,kind\na.png,\nb.png,").cases] == ["", ""]
 
 
 def test_pixel_size_comes_from_the_caller_then_the_table_then_the_file(read, tmp_path):

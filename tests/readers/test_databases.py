@@ -143,7 +143,7 @@ def test_the_cbis_split_drops_women_who_are_in_both(cbis):
 
 def test_cbis_tables_without_their_films(cbis):
     shutil.rmtree(next(path for path in cbis.iterdir() if path.name != "csv"))
-    with pytest.raises(InputError, match="none of the listed films"):
+    with pytest.raises(InputError, match="none of the listed images"):
         cadlib.load_dataset(cbis)
 
 

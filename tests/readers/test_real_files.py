@@ -13,8 +13,8 @@ import cadlib
 from cadlib import InputError
 from cadlib.datasets import cbis, mias
 from cadlib.datasets.ddsm import parse_overlay
-from cadlib.datasets.rows import read_rows
-from cadlib.io import read_scan
+from cadlib.datasets.tables import read_table
+from cadlib.io import read_pixels
 from cadlib.io.ddsm import parse_ics
 from cadlib.io.jpeg import decode_ljpeg
 
@@ -71,7 +71,7 @@ def test_mini_ddsm_outlines_agree_with_its_own_masks(real):
     assert (len(cases), len(marked)) == (12, 6)
     assert cases["0011/A_0011_1.LEFT_CC"].pixel_size_mm[0] == pytest.approx(0.084, rel=1e-3)
     for image in marked:
-        y, x = np.nonzero(read_scan(folder / image.name.replace(".jpg", "_Mask.jpg")).pixels > 128)
+        y, x = np.nonzero(read_pixels(folder / image.name.replace(".jpg", "_Mask.jpg")) > 128)
         assert bounds(image.lesions[0]) == pytest.approx(
             [x.min(), y.min(), x.max(), y.max()], abs=3
         )
@@ -81,16 +81,16 @@ def test_the_cbis_tables_and_their_leak(real, tmp_path):
     with tarfile.open(real / "cbis-ddsm-tables.tar.xz") as tar:
         tar.extractall(tmp_path, filter="data")
     tables = sorted(tmp_path.glob("*_set.csv"))
-    rows = [row for table in tables for row in read_rows(table, "patient_id")]
-    films = [tmp_path / s / "1.jpg" for s in {row["image_file_path"].split("/")[2] for row in rows}]
-    women = {}
-    for split in (None, "train", "test"):
-        cases = cbis.read_cbis(tables, tmp_path, films, 0.05, split)
-        women[split] = {case.patient for case in cases}
-        if split is None:
-            assert (len(cases), sum(len(case.lesions) for case in cases)) == (3032, 3568)
-    assert len(women[None]) == 1566 and not women["train"] & women["test"]
-    assert len(women[None] - women["train"] - women["test"]) == 31
+    paths = [read_table(table, {"image_file_path": ""})["image_file_path"] for table in tables]
+    films = list({tmp_path / path.split("/")[2] / "1.jpg" for column in paths for path in column})
+    cases = cbis.read_cbis(tables, tmp_path, films, 0.05)
+    assert (len(cases), sum(len(case.lesions) for case in cases)) == (3032, 3568)
+    assert len({case.patient for case in cases}) == 1566
+    in_neither = {case.patient for case in cases if not case.splits}
+    assert len(in_neither) == 31
+    # A table that is alone in its folder leaves out the same women.
+    alone = [case for table in tables for case in cbis.read_cbis([table], tmp_path, films, 0.05)]
+    assert {case.patient for case in alone if not case.splits} == in_neither
 
 
 def test_inbreast_table_and_outline(real, tmp_path):
@@ -99,7 +99,7 @@ def test_inbreast_table_and_outline(real, tmp_path):
     dicom(tmp_path / "22580192_ab_MG_R_CC_ANON.dcm", np.eye(1500, 1900, dtype=np.uint8))
     image = cadlib.load_dataset(tmp_path)[0]
     (mass,) = image.lesions
-    assert (image.density, mass.description) == ("2", "Mass, film rated BI-RADS 3")
+    assert (image.density, mass.description) == ("2", "Mass, image rated BI-RADS 3")
     assert len(mass.outline) == 62 and mass.outline[0] == pytest.approx([1747.56, 1367.18])
 
 
@@ -109,8 +109,12 @@ def test_dicom_conformance_files(real):
 
     mammogram = load("MG1_J2KI")
     assert (mammogram.pixels.shape, mammogram.side, mammogram.view) == ((4664, 3064), "left", "MLO")
+    assert mammogram.quarter_turns == 0
     inverted = 1023 - pixel_array(real / "dicom" / "RG3_J2KI.dcm")
-    np.testing.assert_allclose(load("RG3_J2KI.dcm").pixels, inverted, atol=1)
-    assert load("JPEG-LL.dcm").pixels.max() == 278  # as its LargestImagePixelValue says
+    np.testing.assert_allclose(read_pixels(real / "dicom" / "RG3_J2KI.dcm"), inverted, atol=1)
+    assert read_pixels(real / "dicom" / "JPEG-LL.dcm").max() == 278  # its LargestImagePixelValue
+    for name, cause in [("RG3_J2KI.dcm", "EXTREMITY"), ("JPEG-LL.dcm", "NM")]:
+        with pytest.raises(InputError, match=f"not a mammogram.*{cause}"):
+            load(name)
     assert np.ptp(load("mlut_18.dcm").pixels) == 65535
     assert load("vlut_04.dcm").window == pytest.approx((0, 255), abs=4)

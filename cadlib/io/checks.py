@@ -1,9 +1,8 @@
-"""What every file reader returns, and the checks that they share."""
+"""The checks that every file reader shares."""
 
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,9 @@ from cadlib.mammogram import InputError
 
 MAX_PIXELS = 200_000_000
 PIXEL_SIZE_RANGE_MM = (0.005, 5.0)
+UNKNOWN_SIZE = (0.0, 0.0)  # of a pixel, only while a file is being read
 
 PixelSize = float | tuple[float, float]
-
-
-@dataclass(frozen=True, eq=False)
-class Scan:
-    """A file's pixels, tissue bright, with whatever else the file says of them."""
-
-    pixels: np.ndarray
-    pixel_size_mm: PixelSize | None = None
-    side: str = ""
-    view: str = ""
-    window: tuple[float, float] | None = None
-    is_cbis: bool = False
 
 
 @contextmanager
@@ -54,6 +42,12 @@ def check_shape(rows: int, columns: int) -> None:
         raise InputError(
             f"has {columns} x {rows} pixels, over the limit of {MAX_PIXELS // 10**6} megapixels"
         )
+
+
+def blank(rows: int, columns: int) -> np.ndarray:
+    """Black pixels that take no memory, for when only an image's shape is needed."""
+    check_shape(rows, columns)
+    return np.broadcast_to(np.uint8(0), (rows, columns))
 
 
 def same_proportions(one: tuple[int, ...], other: tuple[int, ...]) -> bool:

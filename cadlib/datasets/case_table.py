@@ -1,0 +1,230 @@
+"""The case table: one row per lesion, and one for each image without any. See docs/formats.md."""
+
+import posixpath
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from cadlib.datasets.dataset import Case
+from cadlib.datasets.masks import from_masks
+from cadlib.datasets.patients import digest, with_header_patients
+from cadlib.datasets.tables import check, choices, header_of, numbers, plain, read_table
+from cadlib.io.checks import PixelSize, height_and_width, naming
+from cadlib.io.known import from_name, plain_view
+from cadlib.mammogram import InputError, Lesion
+from cadlib.women import woman_key
+
+SIDES = {"left": "l", "right": "r"}
+PATHOLOGIES = {
+    "malignant": "m cancer",
+    "benign": "b benign_without_callback",
+    "unknown": "unproven",
+}
+KINDS = {
+    "mass": "masses",
+    "calcification": "calc calcs calcifications microcalcification microcalcifications cluster",
+    "mass+calcification": "calcification_mass",
+    "distortion": "architectural_distortion",
+    "asymmetry": "",
+    "other": "",
+    "normal": "norm none",
+}
+_RECORD_NUMBERS = (
+    "mrn patient_mrn medical_record_number medical_record_no record_number record_no "
+    "hospital_number hospital_no nhs_number nhs_no"
+)
+_CIRCLE, _BOX = ["x", "y", "radius"], ["x0", "y0", "x1", "y1"]
+_SIZES = ["pixel_height_mm", "pixel_width_mm", "pixel_size_mm"]
+_NUMERIC = [*_CIRCLE, *_BOX, *_SIZES, "subtlety"]
+_HEADINGS = {
+    "image": "image_path path image_file file filename file_name image_name",
+    **dict.fromkeys([*_NUMERIC, "view", "density", "pathology", "description", "box"], ""),
+    # A woman may have several cases, so those headings come last.
+    "patient": "patient_id patientid patient_no patient_nr patient_number patient_code pid woman "
+    f"woman_id subject subject_id participant participant_id {_RECORD_NUMBERS} "
+    "case case_id caseid case_no case_number",
+    "side": "laterality",
+    "kind": "lesion_type lesion_kind",
+    "pixel_size_mm": "pixel_size pixel_spacing pixel_spacing_mm",
+    "outline": "polygon",
+    "radius": "r",
+    "x0": "xmin x_min",
+    "y0": "ymin y_min",
+    "x1": "xmax x_max",
+    "y1": "ymax y_max",
+    "mask": "mask_file mask_path",
+}
+_TELLING_COLUMNS = {"patient", "kind", "outline", "mask", "pixel_size_mm", "pixel_height_mm"}
+_DDSM_CASE = re.compile(r"([A-D])[-_](\d{4})([-_]1)?")
+
+
+def is_case_table(path: Path) -> bool:
+    """Whether a file in a folder is a case table, and not, say, the marks of an earlier run."""
+    if path.name.lower() == "cases.csv":
+        return True
+    header = set(header_of(path, _HEADINGS | {"method": "", "score": ""}))
+    return bool(header & _TELLING_COLUMNS) and not {"method", "score"} <= header
+
+
+def names_lesions(path: Path) -> bool:
+    """Whether a table holds ground truth, and does not merely list images."""
+    return "kind" in header_of(path, _HEADINGS)
+
+
+def read_case_table(path: Path, size: PixelSize | None, truth: bool = True) -> list[Case]:
+    """The table's cases. Without `truth`, lesions are not read and patients may be missing."""
+    with naming(path):
+        found = read_table(path, _HEADINGS, _NUMERIC if truth else _SIZES)
+        if found.empty:
+            raise InputError("lists no images")
+        absent = {c: np.nan if c in _NUMERIC else "" for c in _HEADINGS if c not in found}
+        table = found.assign(**absent)
+        check(table, table["image"] == "", "image", "a file's path")
+        table["image"], table["mask"] = table["image"].map(_posix), table["mask"].map(_posix)
+        table["side"], table["view"] = choices(table, "side", SIDES), table["view"].map(plain_view)
+        private = found.attrs["headings"].get("patient") in _RECORD_NUMBERS.split()
+        table["patient"] = _patients(table["patient"], private)
+        table = _with_labels(table) if truth else table
+        images: dict[str, list[Any]] = {}
+        # A row pasted twice is one lesion, whatever the columns that are not read may hold.
+        for row in table.drop_duplicates().itertuples():
+            images.setdefault(row.image, []).append(row)
+        cases = [_case(path.parent, rows, size, truth) for rows in images.values()]
+        if truth and any(table["patient"]):
+            nameless = table["image"].isin([case.name for case in cases if not case.patient])
+            check(table, nameless, "patient", "given, so that folds can split by woman")
+    return with_header_patients(cases) if truth else cases
+
+
+def subtleties(table: pd.DataFrame) -> pd.Series:
+    """The checked `subtlety` column, with 0 where it is not known, as DDSM writes it."""
+    values = table["subtlety"].fillna(0)
+    check(table, ~values.isin(range(6)), "subtlety", "a whole number from 1 to 5")
+    return values.astype(int)
+
+
+def _patients(cells: pd.Series, private: bool) -> pd.Series:
+    """One spelling for each woman: keeping "p01" and "P1" apart would let her into two folds."""
+    first: dict[str, str] = {}
+    spellings = {"": ""}
+    for cell in filter(None, cells.unique()):
+        ddsm = _DDSM_CASE.fullmatch(cell.upper())
+        key = f"{ddsm[1]}_{ddsm[2]}" if ddsm else " ".join(cell.split())
+        spellings[cell] = digest(key) if private else first.setdefault(woman_key(key), key)
+    return cells.map(spellings)
+
+
+def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its labels in their usual spelling, and its circles and boxes checked."""
+    kind = choices(table, "kind", KINDS).replace("normal", "")
+    given = table.notna() & table.ne("")
+    healthy = table["pathology"].map(plain).isin(["", "normal", "none", "unknown"])
+    has_lesion = given[["mask", "outline", "box", *_BOX, *_CIRCLE]].any(axis=1) | ~healthy
+    wanted = "mass, calcification or the like in a row that has a lesion"
+    check(table, (kind == "") & has_lesion, "kind", wanted)
+    placed = given[["outline", "box"]].any(axis=1)
+    for columns in (_BOX, _CIRCLE):
+        rows = given[columns].any(axis=1) & ~placed
+        for column in columns:
+            numbers(table[rows], column)
+        placed |= rows
+    check(table, table["radius"] < 0, "radius", "zero or more")
+    pathology = choices(table[kind != ""], "pathology", PATHOLOGIES).replace("", "unknown")
+    return table.assign(kind=kind, pathology=pathology, subtlety=subtleties(table[kind != ""]))
+
+
+def _case(folder: Path, rows: list[Any], size: PixelSize | None, truth: bool) -> Case:
+    name = rows[0].image
+
+    def agreed(what: str, values: list | None = None) -> Any:
+        """A fact about the image, which any of its rows may give, but none contradict."""
+        values = values or [getattr(row, what) for row in rows]
+        lines = {value: row.Index for row, value in zip(rows, values, strict=True) if value}
+        if len(lines) > 1:
+            one, other, *_ = lines.values()
+            raise InputError(f"lines {one} and {other} disagree on the {what} of {name}")
+        return next(iter(lines), values[0])
+
+    path = _place(folder, name)
+    woman, side, view = from_name(path.stem)
+    rows_of_lesions = [row for row in rows if truth and row.kind]
+    lesions = tuple(map(_lesion, rows_of_lesions))
+    masks = [_place(folder, row.mask) if row.mask else None for row in rows_of_lesions]
+    case = Case(name, agreed("patient") or woman, None, lesions, agreed("side") or side)
+    return replace(
+        case,
+        view=agreed("view") or view,
+        density=agreed("density"),
+        path=path,
+        pixel_size_mm=size or agreed("pixel size", list(map(_pixel_size, rows))),
+        locate=partial(from_masks, lesions, masks) if any(masks) else None,
+    )
+
+
+def masks_of(path: Path) -> list[Path]:
+    """The mask files that a case table names."""
+    names = read_table(path, {key: _HEADINGS[key] for key in ("image", "mask")}).get("mask", [])
+    return [_place(path.parent, _posix(name)) for name in names if name]
+
+
+def _place(folder: Path, name: str) -> Path:
+    """The named file. macOS and other systems spell accented letters in two different ways."""
+    path = folder.absolute() / name
+    other = path if name.isascii() or path.exists() else folder.absolute() / normalize("NFD", name)
+    return other if other is not path and other.exists() else path
+
+
+def _posix(path: str) -> str:
+    return path and normalize("NFC", posixpath.normpath(path.replace("\\", "/")))
+
+
+def _pixel_size(row: Any) -> tuple[float, float] | None:
+    forms = [(row.pixel_height_mm, row.pixel_width_mm), row.pixel_size_mm]
+    with naming(f"line {row.Index}"):
+        sizes = {height_and_width(form) for form in forms if not np.isnan(form).all()}
+        if len(sizes) > 1:
+            raise InputError("pixel_size_mm contradicts pixel_height_mm and pixel_width_mm")
+    return next(iter(sizes), None)
+
+
+def _lesion(row: Any) -> Lesion:
+    with naming(f"line {row.Index}"):
+        outline = _outline(row)
+        lesion = Lesion(
+            row.kind, outline, row.pathology, int(row.subtlety) or None, row.description
+        )
+        if outline is not None and np.abs(lesion.centre).max() <= 1:
+            raise InputError("the lesion's place must be in pixels, not fractions of the image")
+    return lesion
+
+
+def _outline(row: Any) -> np.ndarray | None:
+    """The most exact of the shapes that the row gives."""
+    if row.outline:
+        return _points(row.outline, "outline")
+    corners = _points(row.box, "box") if row.box else np.array([[row.x0, row.y0], [row.x1, row.y1]])
+    if np.isnan(corners).all():
+        return None if np.isnan(row.x) else Lesion.circle("", row.x, row.y, row.radius).outline
+    if len(corners) != 2 or (corners[1] < corners[0]).any():
+        raise InputError(
+            "a box must be x0 y0 x1 y1: its top left corner, then its bottom right corner, "
+            "not a width and a height"
+        )
+    return Lesion.box("", *corners.ravel()).outline
+
+
+def _points(text: str, column: str) -> np.ndarray:
+    if re.fullmatch(r"[\d\s,]+", text) and re.search(r"\d,\d+\s+\d", text):
+        raise InputError(
+            f"{column} must have blanks between numbers (a comma may be a decimal mark)"
+        )
+    points = pd.to_numeric(re.findall(r"[^\s,;()\[\]]+", text), errors="coerce").astype(float)
+    if not len(points) or len(points) % 2 or not np.isfinite(points).all():
+        raise InputError(f"{column} must be pairs of numbers, x y x y ..., got {text[:40]!r}")
+    return points.reshape(-1, 2)

@@ -1,0 +1,77 @@
+"""Who the woman is, by a DICOM header or a record number, without letting that number out."""
+
+import hmac
+import os
+import re
+import secrets
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from cadlib.datasets.dataset import Case
+from cadlib.io import is_dicom
+from cadlib.io.known import CBIS_SUBJECT
+from cadlib.paths import state_dir
+from cadlib.women import woman_key
+
+_NOBODY = re.compile(r"[\W_0X]*|(ANON[A-Z]*|UNKNOWN|NONE|NULL|N/?A|REMOVED|DE-?IDENTIFIED|NO.?ID)")
+_NAMES_A_VIEW = re.compile(r"(?<![A-Z])[LR]?MLO(?![A-Z])|(?<![A-Z])[LR][_ -]?CC(?![A-Z])")
+_FEWEST_TO_DOUBT = 10
+_SALT_BYTES = 32
+
+
+def digest(record_number: str) -> str:
+    """A key that is the same for each spelling of a record number, and cannot be turned back.
+
+    Record numbers are so short that every one could be tried against a plain hash. This is an
+    HMAC under a salt that only the user's computer has.
+    """
+    code = hmac.digest(_salt(state_dir() / "salt"), woman_key(record_number).encode(), "sha256")
+    return f"id-{code[:8].hex()}"
+
+
+def header_patient(path: Path | None) -> str:
+    """A DICOM file's PatientID, which must not be shown; empty for any other file."""
+    with suppress(Exception):  # a file that cannot be read will say so when it is loaded
+        if path and is_dicom(path):
+            from cadlib.io.dicom import read_tag
+
+            return read_tag(path, "PatientID")
+    return ""
+
+
+def with_header_patients(cases: list[Case]) -> list[Case]:
+    """The cases, with the woman that its DICOM header names for each one that has none."""
+    keys = {case: _key(header_patient(case.path)) for case in cases if not case.patient}
+    digests = [key for key in keys.values() if key.startswith("id-")]
+    # Some anonymisers give every image an id of its own. Such ids say nothing about women.
+    if len(set(digests)) == len(digests) >= _FEWEST_TO_DOUBT:
+        return cases
+    return [replace(case, patient=keys[case]) if keys.get(case) else case for case in cases]
+
+
+def _key(patient_id: str) -> str:
+    if cbis := CBIS_SUBJECT.search(patient_id):
+        return cbis[1]  # public, and the key by which trained models know her
+    useless = _NOBODY.fullmatch(patient_id) or _NAMES_A_VIEW.search(patient_id)
+    return "" if useless else digest(patient_id)
+
+
+@cache
+def _salt(path: Path) -> bytes:
+    fresh = secrets.token_bytes(_SALT_BYTES)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(fresh)
+    with suppress(OSError):
+        if len(stored := path.read_bytes()) == _SALT_BYTES:
+            return stored
+    warnings.warn(
+        f"{path} cannot be written or is damaged, so patient digests will differ in the next run; "
+        "set CADLIB_STATE_DIR to another folder",
+        stacklevel=1,
+    )
+    return fresh
