@@ -10,7 +10,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ("detectors", "sensitivity", "readers", "commands", "widgets", "lessons")
+SECTIONS = ("detectors", "sensitivity", "readers", "commands", "widgets", "lessons", "scoring")
 
 
 def main() -> None:

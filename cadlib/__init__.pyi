@@ -26,6 +26,7 @@ from .mammogram import Lesion as Lesion
 from .mammogram import Mammogram as Mammogram
 from .methods import detect as detect
 from .methods import evaluate as evaluate
+from .methods import export as export
 from .methods import get_detector as get_detector
 from .methods import load_model as load_model
 from .methods import sweep as sweep

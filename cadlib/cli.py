@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from cadlib.detector import Detector
 
 SOME_IMAGES_FAILED, NOTHING_DONE, INTERRUPTED = 1, 2, 130
+# Options that are passed on under their own names.
+_STUDY_OPTIONS = ("pathology", "one_image_per_woman", "folds", "seed", "jobs")
+_EVALUATE_OPTIONS = (
+    *_STUDY_OPTIONS,
+    *("kind", "marks", "hit_rule", "any_overlap", "benign_as_normal"),
+    *("refit", "also_train_on", "shared_keys", "other_views"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +56,7 @@ def _lab(args: argparse.Namespace) -> int:
 
 def _detect(args: argparse.Namespace) -> int:
     from cadlib.datasets import find_films
+    from cadlib.methods import get_detectors
     from cadlib.methods.marking import write_marks
 
     errors = []
@@ -57,7 +65,7 @@ def _detect(args: argparse.Namespace) -> int:
         errors.append(error)
         _complain(error)
 
-    detectors = _detectors(args)
+    detectors = get_detectors(_chosen(args), **{"kind": args.kind, **dict(args.set)})
     cases = find_films(args.paths, args.pixel_size)
     figures = args.figures and (args.figures, _draw)
     options = {"every_candidate": args.all, "figures": figures, "jobs": args.jobs}
@@ -77,34 +85,58 @@ def _draw(found: "Detection") -> bytes:
 def _evaluate(args: argparse.Namespace) -> int:
     from cadlib.batch.candidates import BadImagesWarning
     from cadlib.datasets import load_dataset
+    from cadlib.evaluation.figures import describe
     from cadlib.evaluation.storage import check_output_folder
     from cadlib.methods import evaluate
 
-    if not (args.method or args.model):
-        raise ValueError("give --method or --model")
+    if not (args.method or args.model or args.marks):
+        raise ValueError("give --method, --model or --marks")
     check_output_folder(args.out)
     if args.model and args.refit is None and not args.also_train_on:
         args.refit = False  # her own model is never refitted unasked
+    # With no folds of her own, a split is one of the data set's official ones.
+    official, own = (args.split, None) if isinstance(args.folds, int) else (None, args.split)
+    options = {name: getattr(args, name) for name in _EVALUATE_OPTIONS} | dict(args.set)
     with warnings.catch_warnings(action="ignore", category=BadImagesWarning):  # all listed below
-        report = evaluate(
-            load_dataset(args.dataset, pixel_size_mm=args.pixel_size),
-            _detectors(args)[0],
-            pathology=args.pathology,
-            refit=args.refit,
-            one_image_per_woman=args.one_image_per_woman,
-            shared_keys=args.shared_keys,
-            also_train_on=args.also_train_on,
-            other_views=args.other_views,
-            any_overlap=args.any_overlap,
-            folds=args.folds,
-            seed=args.seed,
-            jobs=args.jobs,
-        )
-    for error in report.about["errors"]:
-        _complain(error)
+        cases = load_dataset(args.dataset, args.pixel_size, official)
+        report = evaluate(cases, _chosen(args), split=own, **options)
     print(repr(report), flush=True)  # first, so that a full disk does not hide the figures
-    print(f"Wrote {report.save(args.out)}")
-    return SOME_IMAGES_FAILED if report.about["errors"] else 0
+    if args.fpi or args.figure:
+        print("\nAlso:", *describe(report.figures(args.fpi, args.figure)), sep="\n")
+    return _finish(report.save(args.out), report.about["errors"])
+
+
+def _compare(args: argparse.Namespace) -> int:
+    from cadlib.evaluation import Report, compare, format_table
+    from cadlib.evaluation.figures import ALL_FIGURES
+    from cadlib.evaluation.report import PRINTED_FPIS
+
+    first, *others = (Report.load(folder) for folder in (args.first, *args.others))
+    wanted = (args.fpi, args.figure) if args.fpi or args.figure else (PRINTED_FPIS, ALL_FIGURES)
+    table = compare({"": first} | dict(zip(args.others, others, strict=True)), None, *wanted)
+    print(format_table(table.rename(columns={"a": args.first, "b": "other"}), args.format))
+    return 0
+
+
+def _export(args: argparse.Namespace) -> int:
+    from cadlib.batch.candidates import BadImagesWarning
+    from cadlib.datasets import load_dataset
+    from cadlib.methods import export
+
+    cases = load_dataset(args.dataset, args.source_pixel_size, args.split)
+    options = {name: getattr(args, name) for name in _STUDY_OPTIONS}
+    with warnings.catch_warnings(action="ignore", category=BadImagesWarning):  # all listed below
+        key = export(cases, args.out, args.format, args.pixel_size, **options)
+    unlocated = len(cases) - len(key) - len(key.attrs["errors"])
+    print(f"images: {len(key)}; left out for a lesion with no location: {unlocated}")
+    return _finish(args.out, key.attrs["errors"])
+
+
+def _finish(out: Path, errors: list[str]) -> int:
+    for error in errors:
+        _complain(error)
+    print(f"Wrote {out}")
+    return SOME_IMAGES_FAILED if errors else 0
 
 
 def _fetch(args: argparse.Namespace) -> int:
@@ -114,13 +146,13 @@ def _fetch(args: argparse.Namespace) -> int:
     return 0
 
 
-def _detectors(args: argparse.Namespace) -> "list[Detector]":
-    from cadlib.methods import get_detectors, load_model
+def _chosen(args: argparse.Namespace) -> "str | Detector | None":
+    from cadlib.methods import load_model
 
     chosen = load_model(args.model) if args.model else args.method
     if args.model and args.method not in (None, chosen.method):
         raise ValueError(f"{args.model} holds a {chosen.method} model, not {args.method}")
-    return get_detectors(chosen, **{"kind": args.kind, **dict(args.set)})
+    return chosen
 
 
 def _complain(message: str) -> None:
@@ -139,6 +171,10 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
+def _count_or_path(text: str) -> int | Path:
+    return int(text) if text.lstrip("-").isdecimal() else Path(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cadlib", description=about)
     parser.add_argument("--version", action="version", version=f"cadlib {__version__}")
@@ -153,32 +189,49 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("folder", nargs="?", metavar="DIR", help="your copy (default: cadlib-course)")
     lab.add_argument("--solutions", action="store_true", help="with the exercises solved")
 
-    detect = command("detect", _detect, "mark films; with no --method, both mass and calc run")
+    detect = command("detect", _detect, "mark images; with no --method, both mass and calc run")
     add = detect.add_argument
     add("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     add("--out", type=Path, required=True, metavar="marks.csv", help="the table to write")
     _add_detector_options(detect)
     add("--all", action="store_true", help="write every scored candidate, not only the marks")
-    add("--figures", type=Path, metavar="DIR", help="also save a picture of each film's marks")
+    add("--figures", type=Path, metavar="DIR", help="also save a picture of each image's marks")
 
-    evaluate = command("evaluate", _evaluate, "score a detector on a data set")
+    evaluate = command("evaluate", _evaluate, "score a detector, or its predictions, on a data set")
     add = evaluate.add_argument
-    add("dataset", metavar="DATASET", help="a folder, archive or case table; or mias, once fetched")
-    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the report")
+    _add_study_options(evaluate)
+    add("--marks", type=Path, metavar="FILE", help="a table, COCO results, or a YOLO folder")
     _add_detector_options(evaluate)
-    add("--pathology", type=str.lower, choices=["malignant", "benign"], help="the only targets")
+    _add_figure_options(evaluate)
+    add("--hit-rule", type=str.lower, default="near", metavar="RULE",
+        help="near (default), centre, overlap, or iou:0.5 with any threshold")  # fmt: skip
+    add("--any-overlap", action="store_true", help="the same as --hit-rule overlap")
+    add("--benign-as-normal", action="store_true", help="marks on benign lesions are false")
+    add("--folds", type=_count_or_path, default=10, metavar="N|FILE",
+        help="how many folds by woman (default: 10), or a table of your own")  # fmt: skip
     add("--refit", action=argparse.BooleanOptionalAction,
         help="cross-validate, or score the model as it stands (default: cross-validate only if it "
         "has seen most of these women)")  # fmt: skip
-    add("--one-image-per-woman", action="store_true",
-        help="each image with no patient key is of a different woman")  # fmt: skip
     add("--shared-keys", type=str.lower, choices=["auto", "same", "different"], default="auto",
         help="whether a key in the model's training data names the same woman here")  # fmt: skip
-    add("--also-train-on", metavar="DATASET", help="more training films; test women are dropped")
-    add("--other-views", action="store_true", help="let the detector see a woman's other films")
-    add("--any-overlap", action="store_true", help="count any overlap with a lesion as a hit")
-    add("--folds", type=int, default=10, metavar="N", help="default: 10")
-    add("--seed", type=int, default=0, metavar="N", help="for the folds and intervals (default: 0)")
+    add("--also-train-on", metavar="DATASET", help="more training images; test women are dropped")
+    add("--other-views", action="store_true", help="let the detector see a woman's other images")
+
+    compare = command("compare", _compare, "test the first report against each of the others")
+    add = compare.add_argument
+    add("first", metavar="A", help="a folder from cadlib evaluate")
+    add("others", nargs="+", metavar="B", help="more such folders")
+    _add_figure_options(compare)
+    add("--format", type=str.lower, choices=["text", "markdown", "latex"], default="text")
+
+    export = command("export", _export, "write a data set as COCO or YOLO, with folds by woman")
+    add = export.add_argument
+    _add_study_options(export)
+    add("--format", type=str.lower, choices=["coco", "yolo"], default="coco")
+    add("--pixel-size", type=float, default=0.2, metavar="MM", help="of the copies (default: 0.2)")
+    add("--source-pixel-size", type=float, metavar="MM", help="of the data set's own images")
+    add("--folds", type=int, default=5, metavar="N", help="default: 5")
+    add("--jobs", type=int, metavar="N", help="processes to use (default: all cores)")
 
     fetch = command("fetch", _fetch, "download a database into your cache")
     fetch.add_argument("database", type=str.lower, choices=["mias"])
@@ -189,9 +242,28 @@ def _parser() -> argparse.ArgumentParser:
 def _add_detector_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--method", type=str.lower, choices=["gcd", "bayes", "mass", "calc"])
-    add("--kind", type=str.lower, choices=["mass", "calcification"], help="for gcd (default: mass)")
+    add("--kind", type=str.lower, choices=["mass", "calcification", "any"],
+        help="the kind of lesion to find (default: that of the detector)")  # fmt: skip
     add("--model", type=Path, metavar="FILE", help="a saved model, used as it stands")
     add("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE",
         help="change a parameter of the detector; may be repeated")  # fmt: skip
-    add("--pixel-size", type=float, metavar="MM", help="the films' pixel size in millimetres")
+    add("--pixel-size", type=float, metavar="MM", help="the images' pixel size in millimetres")
     add("--jobs", type=int, metavar="N", help="processes to use (default: all cores)")
+
+
+def _add_study_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", metavar="DATASET", help="a folder, archive or case table; or mias, once fetched")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+    add("--pathology", type=str.lower, choices=["malignant", "benign"], help="the only targets")
+    add("--split", type=str.lower, metavar="NAME", help="use only this split, such as test")
+    add("--one-image-per-woman", action="store_true",
+        help="each image with no patient key is of a different woman")  # fmt: skip
+    add("--seed", type=int, default=0, metavar="N", help="for the folds and intervals (default: 0)")
+
+
+def _add_figure_options(parser: argparse.ArgumentParser) -> None:
+    many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+    parser.add_argument("--fpi", type=float, **many, help="give the sensitivity at these FPIs")
+    parser.add_argument("--figure", type=str.lower, **many,
+        help="give cpm, cpm:0.25,0.5,1, ap, auc_image, auc_breast or auc_woman")  # fmt: skip

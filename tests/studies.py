@@ -21,7 +21,9 @@ def scored(images, marks, about=None, **protocol):
         marks = pd.DataFrame(marks, columns=["image", "x", "y", "score"]).assign(radius_mm=1.0)
     about = {"method": "simulated", "seed": 0} | (about or {})
     folds = {image.patient: 0 for image in images}
-    return tally(images, {"": marks.assign(marked=True)}, {}, folds, about, Protocol(**protocol))
+    return tally(
+        images, [marks.assign(marked=True, kind="")], {}, folds, about, Protocol(**protocol)
+    )
 
 
 def random_study(rng, women=12):

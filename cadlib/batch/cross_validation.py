@@ -3,9 +3,10 @@
 import inspect
 import platform
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import joblib
 import pandas as pd
@@ -20,9 +21,9 @@ from cadlib.batch.training import labelled, sightings_in
 from cadlib.batch.workers import in_parallel, worker_count
 from cadlib.datasets import Case, Dataset
 from cadlib.evaluation.folds import folds_by_woman
+from cadlib.evaluation.protocol import Protocol
 from cadlib.evaluation.report import Report
 from cadlib.evaluation.tally import tally
-from cadlib.evaluation.truth import in_cohort
 from cadlib.mammogram import InputError
 
 # Labelled candidates; or whole images, for a detector with a `fit` of its own.
@@ -38,8 +39,8 @@ def cross_validate(
     extra: Examples | None = None,
     shared_keys: str = "auto",
     other_views: bool = False,
-    any_overlap: bool = False,
-    folds: int = 10,
+    protocol: Protocol | None = None,
+    folds: int | Mapping[str, Any] = 10,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Report:
@@ -52,16 +53,21 @@ def cross_validate(
     extra : DataFrame or list of Proposal, optional
         More training data: rows from `labelled_candidates`, or images for a detector that has a
         `fit` of its own.
-    pathology, refit, shared_keys, other_views, any_overlap, folds, seed, jobs
+    protocol : Protocol, optional
+        By default, the detector's kind and `pathology`, with the usual hit rule.
+    folds : int or dict
+        How many folds to deal; or the fold of each woman to score, when all others only train.
+    pathology, refit, shared_keys, other_views, seed, jobs
         As for `cadlib.evaluate`.
 
     Returns
     -------
     report : Report
     """
-    cohort = [
-        p for p in proposals if p.truth and in_cohort(p.truth.lesions, detector.kind, pathology)
-    ]
+    protocol = protocol or Protocol(detector.kind, pathology)
+    cohort = [p for p in proposals if p.truth and protocol.in_cohort(p.truth.lesions)]
+    if isinstance(folds, Mapping):
+        cohort = [p for p in cohort if p.truth and p.truth.patient in folds]
     if not any(p.table is not None for p in proposals) and not detector.learns_from_images:
         check_proposals(proposals)
     chosen = plan(detector, sightings(cohort), refit, shared_keys)
@@ -72,16 +78,20 @@ def cross_validate(
         check_women_known([p.case for p in proposals if p.case])
         examples = _examples(detector, proposals, extra, pathology)
         woman = one_key_each(sightings(cohort) + sightings(proposals) + _sightings(extra))
+    if isinstance(folds, Mapping):
+        fold_of = {patient: folds[patient] for patient in fold_of}
+    elif chosen.refit:
         with_target = (woman[truth.patient] for truth in truths if truth.lesions)
         dealt = folds_by_woman(map(woman.__getitem__, fold_of), with_target, folds, seed)
-        if len(dealt) < 2:
-            raise InputError("folds by woman need at least two women; or use refit=False")
-        fold_of = {patient: dealt[woman[patient]] for patient in woman if woman[patient] in dealt}
+        fold_of = {patient: dealt[woman[patient]] for patient in fold_of}
 
     tested = {truth.patient for truth in truths}
-    tasks: dict[int, tuple[set[str], list[Proposal]]] = defaultdict(lambda: (set(), []))
-    for patient, fold in fold_of.items():
-        tasks[fold][0].add(patient)
+    tasks: dict[Any, tuple[set[str], list[Proposal]]] = {}
+    for fold in dict.fromkeys(fold_of.values()):
+        held_out = {woman[patient] for patient in fold_of if fold_of[patient] == fold}
+        tasks[fold] = {patient for patient in woman if woman[patient] in held_out}, []
+        if chosen.refit and len(tasks[fold][0]) == len(woman):
+            raise InputError("folds need at least two women, to train and test; or use refit=False")
     for proposal in proposals:
         if proposal.truth and proposal.truth.patient in tested:
             tasks[fold_of[proposal.truth.patient]][1].append(proposal)
@@ -97,9 +107,6 @@ def cross_validate(
 
     about = {
         "method": detector.method,
-        "kind": detector.kind,
-        "pathology": pathology,
-        "hit_rule": "any overlap" if any_overlap else "centre inside the outline, or within 5 mm",
         "training": _account(detector, chosen, len(tasks)),
         "left_out_as_seen": chosen.left_out,
         "folds": len(tasks) if chosen.refit else None,
@@ -113,9 +120,19 @@ def cross_validate(
         "errors": [p.error for p in results.values() if p.error],
     }
     kept = [results[truth.name] for truth in truths]
-    tables = {p.name: p.table for p in kept if p.table is not None}
+    tables = [p.table for p in kept if p.table is not None]
     spots = {p.name: p.spots for p in kept if p.spots is not None}
-    return tally(truths, tables, spots, fold_of, about, any_overlap)
+    return tally(truths, tables, spots, fold_of, about, protocol)
+
+
+def cohort_of(cases: Dataset, protocol: Protocol, women: Container[str] | None = None) -> Dataset:
+    """The cases that a protocol scores, of these women if any are named."""
+    cohort = cases.select(lambda case: protocol.in_cohort(case.lesions))
+    cohort = cohort.select(lambda case: women is None or (case.patient or case.name) in women)
+    if not any(protocol.is_target(lesion) for case in cohort.cases for lesion in case.lesions):
+        target = f"{protocol.pathology or ''} {protocol.kind.replace('any', 'lesion')}".strip()
+        raise InputError(f"{cases.name or 'the data set'}: no image has a {target} to find")
+    return cohort
 
 
 def check_women_known(cases: Sequence[Case]) -> None:
@@ -192,7 +209,10 @@ def _refitted(
 def _account(detector: AnyDetector, chosen: Plan, folds: int) -> str:
     """How the scores came about, in a sentence for the report."""
     if chosen.refit:
-        return f"Cross-validated: trained anew in each of {folds} folds by woman.{chosen.remark}"
+        how = f"Cross-validated: trained anew in each of {folds} folds by woman."
+        return (
+            how if folds > 1 else "Trained anew on the women outside the split."
+        ) + chosen.remark
     if detector.training_record():
         return f"Scored as it stands: it was trained on none of the women scored.{chosen.remark}"
     if detector.learns_from_labels:

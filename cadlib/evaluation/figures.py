@@ -47,6 +47,15 @@ def title(figure: Figure) -> str:
     return f"sensitivity at {fpis} FPI"
 
 
+def describe(table: pd.DataFrame) -> list[str]:
+    """A sentence for each row of `Report.figures` that has a value."""
+    lines = []
+    for figure, *numbers in table.dropna().itertuples():
+        value, low, high = (format(x, ".3f" if figure in TITLES else ".1%") for x in numbers)
+        lines.append(f"{title(figure)}: {value} (95% interval {low} to {high})")
+    return lines
+
+
 def lesion_figures(
     lesions: pd.DataFrame, false: pd.DataFrame, films: pd.DataFrame, figures: Sequence[Figure]
 ) -> Measure:

@@ -60,6 +60,10 @@ class Protocol:
         """Whether an image with these lesions is scored: it has a target, or it is normal."""
         return any(map(self.is_target, lesions)) or not any(map(self.counts, lesions))
 
+    def keeps(self, mark_kind: str) -> bool:
+        """Whether a mark of this kind is scored. One that claims no kind always is."""
+        return self.kind == "any" or bool({self.kind, "any", ""} & set(mark_kind.split("+")))
+
     def record(self) -> dict[str, Any]:
         """The protocol as `Report.about` keeps it, with the hit rule in words."""
         words = HIT_RULES.get(self.hit_rule) or f"IoU of at least {float(self.hit_rule[4:]):g}"

@@ -1,6 +1,5 @@
 """The result of an evaluation."""
 
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +14,14 @@ from numpy.typing import ArrayLike
 from cadlib.detection import MARK_COLUMNS
 from cadlib.evaluation import froc, storage
 from cadlib.evaluation.bootstrap import interval_95, redraws
-from cadlib.evaluation.figures import ALL_FIGURES, TITLES, Figure, auc_figure, lesion_figures, title
+from cadlib.evaluation.figures import (
+    ALL_FIGURES,
+    Figure,
+    auc_figure,
+    describe,
+    lesion_figures,
+    title,
+)
 from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 
@@ -207,16 +213,9 @@ class Report:
 
     def save(self, folder: str | PathLike) -> Path:
         """Write summary.json, the tables as CSV, and froc.png."""
-        from matplotlib.figure import Figure
+        from cadlib.viz import froc_png
 
-        from cadlib import viz
-
-        figure, picture = Figure(figsize=(7, 4.5), layout="constrained"), io.BytesIO()
-        viz.froc({self.about["method"]: self}, ax=figure.subplots())
-        figure.savefig(picture, format="png", dpi=130)
-        return storage.write_folder(
-            Path(folder), self.summary(), self._tables(), picture.getvalue()
-        )
+        return storage.write_folder(Path(folder), self.summary(), self._tables(), froc_png(self))
 
     @classmethod
     def load(cls, folder: str | PathLike) -> Self:
@@ -242,10 +241,7 @@ class Report:
             f"all candidates: {self.sensitivity(np.inf):.1%} at {self.curve['fpi'].max():.2f} FPI",
             f"operating point: {point['sensitivity']:.1%} at {point['fpi']:.2f} FPI",
         ]
-        for figure, *numbers in self._reported.itertuples():
-            if figure in (*PRINTED_FPIS, *ALL_FIGURES):
-                shown = [format(x, ".3f" if figure in TITLES else ".1%") for x in numbers]
-                lines.append("{}: {} (95% interval {} to {})".format(title(figure), *shown))
+        lines += describe(self._reported.reindex([*PRINTED_FPIS, *ALL_FIGURES]))
         for key, words in _LEFT_OUT.items():
             if names := about.get(key):
                 more = ", ..." if len(names) > 5 else ""

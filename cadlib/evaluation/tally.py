@@ -21,11 +21,11 @@ _NO_MARKS = pd.DataFrame(columns=[*MARK_COLUMNS, "radius_mm", "patient", "marked
 
 def tally(
     cohort: Sequence[Truth],
-    scored: Mapping[str, pd.DataFrame],
+    scored: Sequence[pd.DataFrame],
     spots: Mapping[str, np.ndarray],
     fold_of: Mapping[str, Any],
     about: dict[str, Any],
-    protocol: Protocol | bool = False,
+    protocol: Protocol,
 ) -> Report:
     """Judge every mark as a hit, a false positive, or one to ignore.
 
@@ -34,8 +34,9 @@ def tally(
     cohort : sequence of Truth
         The images to score. One with no marks still counts; one with a lesion of unknown location
         is left out.
-    scored : dict of str to DataFrame
-        Tables of marks, with the columns `image`, `score`, `marked` and those that `match` reads.
+    scored : sequence of DataFrame
+        Tables of marks, with the columns `image`, `score`, `kind`, `marked`, and those that `match`
+        reads.
     spots : dict of str to (n, 2) array
         Each image's single calcifications, from detectors that find them.
     fold_of : dict
@@ -48,8 +49,6 @@ def tally(
     -------
     report : Report
     """
-    if isinstance(protocol, bool):
-        protocol = Protocol(about["kind"], about["pathology"], "overlap" if protocol else "near")
     unlocated = {
         image.name: image.patient
         for image in cohort
@@ -60,7 +59,7 @@ def tally(
         [(f.name, f.patient, f.side, f.view, f.density, fold_of[f.patient]) for f in located],
         columns=["image", "patient", "side", "view", "density", "fold"],
     )
-    marks, starts = _best_first_by_image(list(scored.values()), films)
+    marks, starts = _best_first_by_image(scored, films, protocol)
     needed = marks.columns.intersection(["x", "y", "radius_mm", "outline", "score", "marked", *BOX])
     columns = {name: marks[name].to_numpy() for name in needed}
     outcomes, lesions = np.full(len(marks), "false", object), []
@@ -84,13 +83,14 @@ def tally(
 
 
 def _best_first_by_image(
-    tables: list[pd.DataFrame], films: pd.DataFrame
+    tables: Sequence[pd.DataFrame], films: pd.DataFrame, protocol: Protocol
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """The marks on these images in one table, and the row at which each image's marks start."""
+    """The marks to score in one table, and the row at which each image's marks start."""
     marks = pd.concat([table for table in tables if len(table)] or [_NO_MARKS], ignore_index=True)
     if (bad := ~np.isfinite(marks[["x", "y"]].to_numpy(float)).all(axis=1)).any():
         raise InputError(f"{marks['image'][bad].iloc[0]}: a mark's x or y is not a number")
     place = pd.Index(films["image"]).get_indexer(marks["image"])
+    place[~marks["kind"].isin(list(filter(protocol.keeps, marks["kind"].unique())))] = -1
     order = np.lexsort([-marks["score"].to_numpy(), place])[(place < 0).sum() :]
     marks = marks.drop(columns=["side", "view"], errors="ignore").take(order).reset_index(drop=True)
     marks["patient"] = films["patient"].array.take(place[order])

@@ -11,9 +11,9 @@ from cadlib.batch.candidates import Proposal
 from cadlib.batch.cross_validation import cross_validate
 from cadlib.batch.training import Cases, as_dataset
 from cadlib.detector import Detector
-from cadlib.evaluation.report import Report
+from cadlib.evaluation import Protocol, Report
 from cadlib.methods.by_name import get_detector
-from cadlib.methods.evaluating import prepare
+from cadlib.methods.evaluating import detector_for, prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,8 @@ def sweep(
     -------
     sweep : Sweep
     """
-    cases, base = as_dataset(cases), get_detector(method, kind)
+    cases, base = as_dataset(cases), detector_for(method, kind)
+    protocol = Protocol(kind or base.kind, pathology)
     settings = [(params, get_detector(base, **params)) for params in ParameterGrid(dict(grid))]
     if refit is None and not all(detector.is_trained for _, detector in settings):
         refit = True
@@ -76,8 +77,10 @@ def sweep(
     for params, detector in settings:
         key = repr(detector.candidate_settings())
         if key not in proposals:
-            proposals[key], refit = prepare(detector, cases, pathology, refit, jobs=jobs)
-        report = cross_validate(detector, proposals[key], pathology, refit=bool(refit), jobs=jobs)
+            proposals[key], refit = prepare(detector, cases, protocol, refit, jobs=jobs)
+        report = cross_validate(
+            detector, proposals[key], pathology, refit=bool(refit), protocol=protocol, jobs=jobs
+        )
         low, high = report.interval(fpi)
         row = {"sensitivity": report.sensitivity(fpi), "low": low, "high": high}
         row |= {f"candidate_{x}": report.curve[x].max() for x in ("sensitivity", "fpi")}

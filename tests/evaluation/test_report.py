@@ -45,7 +45,7 @@ def test_text_is_never_a_formula_and_always_comes_back(tmp_path_factory, names):
 
 def test_a_users_own_table_is_not_replaced(report, tmp_path):
     (tmp_path / "lesions.csv").write_text("mine")
-    with pytest.raises(InputError, match="lesions.csv: is not from an earlier report"):
+    with pytest.raises(InputError, match="lesions.csv: exists, and was edited or is not"):
         report.save(tmp_path)
     assert (tmp_path / "lesions.csv").read_text() == "mine"
 
