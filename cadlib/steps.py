@@ -2,20 +2,35 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
-from typing import Any, TypeVar
+from itertools import count
+from typing import Any, NamedTuple, TypeVar
 
 from cadlib.mammogram import Mammogram
 
 Result = TypeVar("Result")
+_STAMPS = count()
+
+
+class _Call(NamedTuple):
+    inputs: tuple
+    result: Callable[[], Any]
+    stamp: int
 
 
 class Steps(Mapping[str, Any]):
-    """Named results, in the order they were made.
+    """The intermediate results of a pipeline, by name, in the order in which they were made.
 
     Each image here (2-D, or a 3-D stack with the images first) covers the detection's frame, at
-    any resolution. Given the steps of an `earlier` run, a step whose inputs have not changed is
-    not run again; that is why a slider recomputes only what lies downstream of it.
+    any resolution.
 
+    Parameters
+    ----------
+    earlier : Steps, optional
+        The steps of an earlier run. A step whose inputs have not changed is taken from there
+        (memoisation), so a slider recomputes only the steps that follow it.
+
+    Examples
+    --------
     >>> steps = Steps()
     >>> steps.run("total", sum, (1, 2))
     3
@@ -25,23 +40,49 @@ class Steps(Mapping[str, Any]):
 
     def __init__(self, earlier: "Steps | None" = None) -> None:
         self._earlier = {} if earlier is None else earlier._calls
-        self._calls: dict[str, tuple[tuple, Callable[[], Any]]] = {}
+        self._calls: dict[str, _Call] = {}
 
     def run(self, name: str, function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
-        """Call a pure function, and keep its result under `name`."""
+        """Call a function, and keep its result as a step.
+
+        Parameters
+        ----------
+        name : str
+            The name of the step, which the explorer shows.
+        function : callable
+            It must be pure: its result may depend on nothing but its arguments.
+        *args, **kwargs
+            The function's arguments.
+
+        Returns
+        -------
+        result
+            What the function returned.
+        """
         self.defer(name, function, *args, **kwargs)
         return self[name]
 
     def defer(self, name: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
-        """Offer a step that the detector does not need: it runs only if someone looks at it."""
+        """Offer a step that the detector does not need. It runs only if someone looks at it.
+
+        The parameters are those of `run`.
+        """
         inputs = (function, args, tuple(kwargs.items()))
-        if name in self._earlier and _same(inputs, self._earlier[name][0]):
+        if name in self._earlier and _same(inputs, self._earlier[name].inputs):
             self._calls[name] = self._earlier[name]
         else:
-            self._calls[name] = (inputs, cache(partial(function, *args, **kwargs)))
+            result = cache(partial(function, *args, **kwargs))
+            self._calls[name] = _Call(inputs, result, next(_STAMPS))
+
+    def stamp(self, name: str) -> int:
+        """A number that two runs share exactly when the later one reused this step."""
+        return self._calls[name].stamp
 
     def __getitem__(self, name: str) -> Any:
-        return self._calls[name][1]()
+        return self._calls[name].result()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._calls  # Mapping's own test would run a deferred step
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._calls)
@@ -53,7 +94,14 @@ class Steps(Mapping[str, Any]):
         return f"Steps({', '.join(self)})"
 
     def __reduce__(self) -> tuple:
-        return dict, (dict(self),)  # another process needs the results, not how they were made
+        return _from_results, (dict(self),)  # another process needs only the results
+
+
+def _from_results(results: dict[str, Any]) -> Steps:
+    steps = Steps()
+    for name in results:
+        steps.defer(name, results.get, name)
+    return steps
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -20,7 +20,7 @@ FATES = {
     "score": (300, 30, 0.41),
     "bright": (100, 90, 0.2),
     "candidate": (200, 90, 0.45),
-    "breast mask": (200, 185, 0.9),
+    "mask": (200, 185, 0.9),
     "working area": (16, 90, 0.9),
 }
 CALLS = Counter()
@@ -31,7 +31,7 @@ def blob_film(name="blobs", **labels):
     for x, y, brightness in FATES.values():
         pixels[y - 6 : y + 6, x - 12 : x + 12] = brightness
     pixels[84:96, 200:308] = 0.45  # a tail that drags one candidate's centre 24 mm away
-    pixels[134:146, 288:312] = 0.8  # a false mark
+    pixels[134:146, 288:312] = 0.8  # a false positive
     lesions = tuple(Lesion.box("mass", x - 12, y - 6, x + 11, y + 5) for x, y, _ in FATES.values())
     return Mammogram(pixels, (1.0, 0.5), name, lesions=lesions, **labels)
 
@@ -64,7 +64,7 @@ class Blobs(Detector):
 
     def propose(self, image, steps):
         small = steps.run("working", working, image.pixels)
-        mask = steps.run("breast mask", breast_mask, small)
+        mask = steps.run("mask", breast_mask, small)
         steps.defer("powers", powers, small)
         labels, count = ndimage.label(steps.run("bright", bright, small, mask, self.level))
         ids = np.arange(1, count + 1)

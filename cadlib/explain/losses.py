@@ -23,8 +23,8 @@ from cadlib.explain.misses import (
     gates_without_candidate,
     scoring_gates,
 )
+from cadlib.explain.recorded import detector_of
 from cadlib.mammogram import InputError
-from cadlib.methods import get_detector
 from cadlib.steps import Steps
 
 
@@ -34,9 +34,13 @@ class Funnel:
 
     Attributes
     ----------
-    lesions : a row per lesion, with the `step` that lost it ("" if it was marked), its `value`,
-        what was `needed`, and the `text`.
-    table : a row per step that lost any, in order: how many were `lost` and how many are `left`.
+    method : str
+        The name of the detector.
+    lesions : DataFrame
+        A row per lesion, with the `step` that lost it ("" if it was marked), its `value`, what
+        was `needed`, and the `text`.
+    table : DataFrame
+        A row per step that lost any, in order: how many were `lost` and how many are `left`.
     """
 
     method: str
@@ -59,17 +63,28 @@ def funnel(
 ) -> Funnel:
     """Count, over a report's lesions, which step lost each at the detector's operating point.
 
-    Scores are the report's own, so none comes from a model that saw that woman.
+    This is a stage-wise analysis of false negatives. The scores are the report's own, so none
+    comes from a model that saw that woman.
 
     Parameters
     ----------
-    report : from `cadlib.evaluate`.
-    cases : its films. Without them, all lesions that had no candidate are counted together.
-    detector : needed only when the report is of a detector of your own.
+    report : Report
+        From `cadlib.evaluate`.
+    cases : Dataset or path, optional
+        The report's images. Without them, all lesions that had no candidate are counted together.
+    detector : Detector, optional
+        Needed only when the report is of a detector of your own.
+    jobs : int, optional
+        The number of processes; by default one for each core.
+
+    Returns
+    -------
+    funnel : Funnel
+        The losses by step (`table`) and by lesion (`lesions`).
     """
-    detector = _detector_of(report, detector)
+    detector = detector_of(report, detector)
     traced: dict[tuple[str, int], list[Gate]] = {}
-    if cases is not None:
+    if cases is not None and detector is not None:
         names = set(report.lesions["image"][report.lesions["score"].isna()])
         wanted = as_dataset(cases).select(lambda case: case.name in names)
         if absent := names - set(wanted.names):
@@ -78,7 +93,7 @@ def funnel(
             traced |= film
 
     scores_of = dict(list(report.marks.groupby("image")["score"]))
-    unseen = Gate(CANDIDATE, False, np.nan, HIT_DISTANCE_MM, "No candidate is centred on it.")
+    unseen = Gate(CANDIDATE, False, np.nan, HIT_DISTANCE_MM, "No candidate hits it.")
     rows, depth = [], {CANDIDATE: 1000, SCORE: 1001, RANK: 1002}
     lesion: Any
     for lesion in report.lesions.itertuples():
@@ -88,25 +103,16 @@ def funnel(
             if not np.isnan(lesion.score):
                 # An unmarked candidate that ties with a marked one came after it.
                 rank = (scores_of[lesion.image] >= lesion.score).sum()
-                gates = scoring_gates(detector, lesion.score, rank)
+                unmarked = Gate(SCORE, False, lesion.score, np.nan, "It is listed as not marked.")
+                gates = scoring_gates(detector, lesion.score, rank) if detector else [unmarked]
             depth.setdefault(gates[-1].step, len(gates) - (gates[-1].step == FRAME))
             row |= {key: getattr(gates[-1], key) for key in ("step", "value", "needed", "text")}
         rows.append(row)
     lesions = pd.DataFrame(rows, columns=["image", "lesion", "step", "value", "needed", "text"])
     lost = lesions["step"].value_counts().reindex(sorted(depth, key=depth.__getitem__)).dropna()
     table = lost.astype(int).rename("lost").rename_axis("step").reset_index()
-    return Funnel(detector.method, lesions, table.assign(left=len(rows) - table["lost"].cumsum()))
-
-
-def _detector_of(report: Report, detector: Detector | None) -> Detector:
-    about = report.about
-    if detector is None and about["method"] not in ("gcd", "bayes", "mass", "calc"):
-        raise ValueError(f"the report is of your own detector {about['method']!r}: pass detector=")
-    ready = get_detector(detector or about["method"], about["kind"])
-    now = ready.get_params(deep=False)
-    # A saved report has been through JSON, which keeps no tuples and no objects.
-    then = {k: tuple(v) if isinstance(v, list) else v for k, v in about["parameters"].items()}
-    return ready.set_params(**{k: v for k, v in then.items() if v != repr(now.get(k))})
+    table["left"] = len(rows) - table["lost"].cumsum()
+    return Funnel(report.about["method"], lesions, table)
 
 
 def _trace(detector: Detector, case: Case) -> dict[tuple[str, int], list[Gate]]:
@@ -115,7 +121,7 @@ def _trace(detector: Detector, case: Case) -> dict[tuple[str, int], list[Gate]]:
     try:
         proposed = detector.find_candidates(image, steps)
     except InputError as error:
-        refusal = [Gate("film refused", False, np.nan, np.nan, str(error))]
+        refusal = [Gate("image refused", False, np.nan, np.nan, str(error))]
         return {(case.name, number): refusal for number in range(len(image.lesions))}
     table = proposed.table.assign(score=np.nan, marked=False)
     table = table.assign(method=detector.method, kind=detector.kind)

@@ -14,7 +14,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cadlib.viz import raster
 from cadlib.viz.controls import ends, make_control, setting
 from cadlib.viz.films import FilmPicker
 from cadlib.viz.layout import WIDTH, Panel
@@ -71,7 +70,7 @@ class Live:
         if not self.panels:
             raise TypeError(f"{self.name} must return a figure, viz.Picture or viz.Plot")
         self.caption = "\n".join(part for part in parts if isinstance(part, str))
-        self._frame = self._screen.render(raster.without_rows(self.panels))
+        self._frame = self._screen.render(self.panels)
         self.image.value = encode(self._frame, quality=90)
         self._words.value = paragraph(self.caption)
 
@@ -216,7 +215,7 @@ def paragraph(text: str, css: str = "") -> str:
 
 
 def _flat(described: Any) -> Iterator[Any]:
-    if isinstance(described, Panel | Figure | raster.Row | str):
+    if isinstance(described, Panel | Figure | str):
         yield described
     elif isinstance(described, Axes):
         yield described.figure.figure

@@ -10,6 +10,7 @@ import sys
 import time
 
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect, sync_playwright
 
 START_SECONDS = 120
@@ -27,16 +28,22 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module")
-def page():
+def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1400, "height": 1000}, device_scale_factor=1.25)
-        page.set_default_timeout(START_SECONDS * 1000)
-        yield page
+        yield browser
         browser.close()
+
+
+@pytest.fixture(scope="module")
+def page(browser):
+    """A laptop's window."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(START_SECONDS * 1000)
+    return page
 
 
 @pytest.fixture(scope="module")
@@ -78,18 +85,25 @@ def lab(page, tmp_path_factory):
         server.wait(START_SECONDS)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def run_all(page, lab):
-    """A function that opens a notebook, chooses Run All, and waits for its widgets."""
+    """A function that opens a lesson (or a new notebook of these cells), and chooses Run All."""
 
-    def run(notebook):
+    def run(notebook, cells=None):
         address, token = lab
+        if cells:
+            kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+            content = new_notebook(cells=list(map(new_code_cell, cells)), metadata=kernel)
+            upload = {"type": "notebook", "content": content}
+            url = f"{address}/api/contents/{notebook}?token={token}"
+            assert page.request.put(url, data=upload).ok
         page.goto(f"{address}/lab/tree/{notebook}?token={token}&reset")
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
         prompts = page.locator(".jp-CodeCell .jp-InputPrompt")
         expect(prompts.last).to_have_text(f"[{prompts.count()}]:")
-        expect(page.locator(".jp-OutputArea img.widget-image").first).to_be_attached()
+        drawn = page.locator(".jp-OutputArea :is(img.widget-image, .cx-explorer)")
+        expect(drawn.first).to_be_attached()
 
     return run

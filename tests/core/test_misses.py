@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import cadlib
 from cadlib import Lesion
-from cadlib.detection import CombinedDetection
+from cadlib.breast import prepare
 from cadlib.explain.losses import funnel
-from cadlib.explain.misses import explain_all
+from cadlib.explain.misses import explain_all, score_reasons
 
 FILM = blob_film()
 FOUND = Blobs().detect(FILM)
@@ -25,8 +25,8 @@ FOUND = Blobs().detect(FILM)
         ("score", 0.41, 0.45),
         ("bright", 0.2, 0.3),
         ("candidate", 24, 5),
-        ("breast mask", 0, 0.5),
-        ("working area", 12.25, 0),
+        ("mask", 0, 0.5),
+        ("working area", 12, 0),
     ],
 )
 def test_names_the_step_and_the_margin(step, value, needed):
@@ -71,18 +71,46 @@ def test_refuses_what_is_not_a_located_lesion(lesion):
         cadlib.why_missed(FOUND, lesion)
 
 
-def test_combined_detection_asks_the_detector_of_that_kind():
-    other = Blobs(max_marks=None)
+def test_a_lesion_of_another_kind_is_not_called_missed():
+    other = Blobs()
     other.kind = "calcification"
-    both = CombinedDetection((other.detect(FILM), FOUND))
-    assert cadlib.why_missed(both, 1).lost_at.step == "rank"
-    assert "looks for calcification" in repr(cadlib.why_missed(both.parts[0], 1))
-    assert "missed" not in cadlib.why_missed(both.parts[0], 1).headline
+    why = cadlib.why_missed(other.detect(FILM), 1)
+    assert "looks for calcification" in repr(why) and "missed" not in why.headline
+    other.kind = "any"
+    assert "missed" in cadlib.why_missed(other.detect(FILM), 1).headline
+
+
+def test_the_breast_mask_is_known_by_its_type_and_not_by_its_name():
+    class Renamed(cadlib.Detector):
+        def propose(self, image, steps):
+            steps.run("not the breast", np.zeros, (50, 30), bool)
+            ready = steps.run("preprocessed", prepare, image, 1.0)
+            return cadlib.Candidates(pd.DataFrame(columns=["x", "y", "radius_mm"]), ready.frame)
+
+    first = cadlib.why_missed(Renamed().detect(cadlib.samples()[0])).gates[0]
+    assert (first.step, first.value) == ("preprocessed", 1)
+
+
+def test_reasons_written_for_a_parents_model_are_not_asked_for():
+    class Rescored(Blobs):
+        def score(self, table):
+            return table["score"] / 2
+
+    class Explained(Rescored):
+        def reasons(self, mark):
+            return {"half": 1}
+
+    assert score_reasons(Rescored(), FOUND.marks[0]) == {}
+    assert score_reasons(Explained(), FOUND.marks[0]) == {"half": 1}
+    assert "luck" in score_reasons(Blobs(), FOUND.marks[0])
 
 
 def test_says_when_the_model_has_seen_the_woman():
-    detector = Blobs()
-    detector.women_ = frozenset({"eve"})
+    class Learner(Blobs):
+        def learn(self, table):
+            return {}
+
+    detector = Learner().fit_table(pd.DataFrame({"patient": ["eve"]}))
     assert "trained on this woman" in repr(
         cadlib.why_missed(detector.detect(blob_film(patient="eve")))
     )
@@ -104,7 +132,7 @@ def test_funnel_counts_in_the_order_of_the_pipeline():
     lost = funnel(cadlib.evaluate(films, Blobs()), films, Blobs())
     assert lost.table.values.tolist() == [
         ["working area", 2, 12],
-        ["breast mask", 2, 10],
+        ["mask", 2, 10],
         ["bright", 2, 8],
         ["candidate", 2, 6],
         ["score", 2, 4],
@@ -129,7 +157,9 @@ def test_funnel_never_asks_a_model_for_a_score():
             assert not set(table["patient"]) & set(self.model_["women"])
             return table["score"].to_numpy()
 
-    films = [blob_film(name, patient=name) for name in "ab"]
+    other = np.pad(FILM.pixels[:150], ((0, 50), (0, 0)))  # or they would be taken as one woman's
+    other[110:130, 40:] = other[50:70, 40:] = 0.1
+    films = [blob_film("a", patient="a"), replace(FILM, name="b", patient="b", pixels=other)]
     report = cadlib.evaluate(films, Learner(), folds=2)
     trained = Learner().fit_table(pd.DataFrame({"patient": ["a", "b"]}))
     assert funnel(report, films, trained).table["left"].iloc[-1] == 2

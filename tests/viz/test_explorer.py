@@ -1,14 +1,18 @@
+"""The explorer's Python half. tests/browser drives the other half in Chromium."""
+
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from blobs import CALLS, Blobs, blob_film
+from PIL import Image
 
 import cadlib
-from cadlib.detection import CombinedDetection
-from cadlib.viz import Picture
-from cadlib.viz.step_images import values_at, with_level
+from cadlib.evaluation import stored_report
+from cadlib.viz.explorer.pane import transform
 
 FILM = blob_film()
 
@@ -18,140 +22,214 @@ def explorer():
     return cadlib.explore(Blobs().detect(FILM), [blob_film("second")])
 
 
-def text_of(widget):
-    """All the HTML that a tree of widgets shows."""
-    own = widget.value if type(widget).__name__ == "HTML" else ""
-    return own + "".join(map(text_of, getattr(widget, "children", ())))
+def request(explorer, kind, **arguments):
+    """What the browser would get back."""
+    replies = []
+    explorer.send = lambda reply, buffers: replies.append((reply, buffers))
+    explorer._handle_custom_msg({"id": 1, "type": kind, "arguments": arguments, "view": {}}, [])
+    return replies[0]
+
+
+def shapes(explorer, pane=-1):
+    return {shape["id"]: shape for shape in explorer.scene["panes"][pane]["shapes"]}
 
 
 def test_opens_on_the_first_miss(explorer):
-    assert (explorer.controls["x"].value, explorer.controls["y"].value) == (200, 30)
-    assert "Lesion 1 was missed by blobs, at the step “rank”" in text_of(explorer.widget)
+    assert explorer.view["centre"] == [99.75, 29.5]  # in mm
+    assert explorer.told["title"] == "Lesion 1 was missed by blobs, at the step “rank”."
+    assert explorer.told["advice"]["changes"] == {"max_marks": 3}
 
 
-def test_the_outcome_stands_beside_the_parameters_whichever_readout_is_open(explorer):
-    explorer.set(readout="probe", max_marks=3)
-    foot = explorer.widget.children[-1].value
-    assert "Marks on this film: 3." in foot and "Lesion 1 was marked" in foot
-
-
-def test_a_weak_candidate_on_a_lesion_is_drawn_with_its_score(explorer, monkeypatch):
-    monkeypatch.setattr("cadlib.viz.scene._PROMINENT", 0)
-
-    def scores():
-        return {x.data[1] for x in explorer.panels[1].layers if x.kind == "note"}
-
-    explorer.set(zoom=2, x=10, y=10)
-    assert scores() == {"0.90", "0.80", "0.70", "0.41"}  # not 0.45, whose centre is off its lesion
-    explorer.set(truth=False)
-    assert scores() == {"0.90", "0.80"}
-
-
-def test_the_legend_explains_a_mask_and_a_level_that_is_not_reached(explorer):
-    explorer.set(step="bright")
-    assert "yes, in the mask" in {x.label for x in explorer.panels[1].layers}
-    for centre, label in [((7, 7), "reaches 1"), ((1, 7), "nothing in view reaches 1")]:
-        assert with_level(Picture(np.eye(9)).zoom(centre, 3), 1).layers[-1].label == label
+@pytest.mark.parametrize("threshold", [0.426, 0.004, -3, 17])
+def test_opening_never_changes_a_detection(threshold):
+    found = Blobs(level=0.3123, threshold=threshold).detect(FILM)
+    explorer = cadlib.explore(found, [])
+    assert explorer.found is found
+    assert explorer.scene["controls"][0]["value"] == threshold
+    explorer.set(max_marks=1)
+    assert explorer.found.detector.get_params() == found.detector.get_params() | {"max_marks": 1}
 
 
 def test_offers_every_image_and_nothing_else(explorer):
-    assert explorer.controls["step"].options == (
-        "original",
-        "working",
-        "breast mask",
-        "powers",
-        "bright",
-    )
-
-
-def test_the_arrows_walk_through_stacks(explorer):
-    titles = []
-    for _ in range(7):
-        explorer.turn(1)
-        titles.append(explorer.panels[1].title)
-    assert titles[1:-1] == ["breast mask", "powers [0]", "powers [1]", "powers [2]", "bright"]
-    assert titles[-1] == "original"
+    steps = {x["name"]: x["count"] for x in explorer.scene["panes"][0]["steps"]}
+    assert steps == {"original": 1, "working": 1, "mask": 1, "powers": 3, "bright": 1}
 
 
 def test_going_to_a_lesion_shows_the_step_that_lost_it(explorer):
     explorer.set(go_to="lesion 3")
-    close = explorer.panels[1]
-    assert close.title == "bright"
-    assert close.view.mean(axis=0) == pytest.approx((100, 90), abs=1)
+    assert (explorer.view["step"], explorer.view["centre"]) == ("bright", [49.75, 89.5])
 
 
-def test_the_probe_reads_through_a_mirrored_frame_at_any_resolution():
-    found = Blobs().detect(FILM)
-    values = values_at(found, (300, 30))
-    assert values["powers"] == pytest.approx([0.41, 0.41**2, 0.41**3])
-    assert values["bright"].tolist() == [True]
-    assert values_at(found, (16, 90))["working"] is None
+@pytest.mark.parametrize("values", [{"go_to": "lesion 9"}, {"step": "x"}, {"film": "x"}, {"a": 1}])
+def test_an_unknown_name_is_refused_with_the_choices(explorer, values):
+    with pytest.raises(ValueError, match="one of|names are like"):
+        explorer.set(**values)
 
 
-def test_a_click_moves_the_probe_to_what_was_under_it(explorer):
-    explorer.set(go_to="whole film", readout="probe")
-    picture = explorer.panels[0]
-    corner, size = np.reshape(explorer._screen._arrangement[0].boxes[0], (2, 2))
-    explorer.click(*corner + ((300, 140) - picture.view[0]) / np.ptp(picture.view, axis=0) * size)
-    assert "At x = 300, y = 140" in text_of(explorer.widget) and "0.512" in text_of(explorer.widget)
-    explorer.set(readout="candidate")
-    shown = text_of(explorer.widget)
-    assert "candidate 2 of 5: marked" in shown and "no labelled lesion" in shown
-    assert "brightness" in shown and "peak &lt;b&gt;" in shown
-
-
-def test_a_parameter_recomputes_only_downstream(explorer):
+def test_a_parameter_recomputes_only_the_steps_that_follow_it(explorer):
+    before = {x["name"]: x["key"] for x in explorer.scene["panes"][0]["steps"]}
     CALLS.clear()
     explorer.set(**{"blobs.level": 0.15})
-    assert CALLS == {"bright": 1}
+    after = {x["name"]: x["key"] for x in explorer.scene["panes"][0]["steps"]}
+    assert [name for name in after if after[name] != before[name]] == ["bright"]
     explorer.set(threshold=0.1, max_marks=None, zoom=2)
     assert CALLS == {"bright": 1} and len(explorer.found.marks) == 6
 
 
-def test_another_film_does_not_run_steps_that_nobody_looks_at(explorer):
+def test_another_image_does_not_run_steps_that_nobody_looks_at(explorer):
     CALLS.clear()
     explorer.set(film="second")
     assert CALLS == {"working": 1, "bright": 1} and explorer.found.image.name == "second"
 
 
-def test_the_code_gives_the_marks_on_show_and_the_original_is_untouched():
-    found = Blobs().detect(FILM)
+def test_the_threshold_keeps_the_scores_that_other_views_gave():
+    class Comparing(Blobs):
+        def compare_views(self, table, others):
+            return table["score"].to_numpy() / 2
+
+    found = Comparing().detect(FILM, [FILM])
     explorer = cadlib.explore(found, [])
-    explorer.set(threshold=0.1 + 0.2, max_marks=4, gain=0.5)
-    assert "gain=0.5, threshold=0.3, max_marks=4)" in explorer.code
-    again = eval(explorer.code, {"cadlib": cadlib, "image": FILM, "found": found})
-    assert again.marks == explorer.found.marks != found.marks
-    assert found.detector.get_params() == Blobs().get_params()
+    explorer.set(threshold=0.42)
+    assert [mark.score for mark in explorer.found.marks] == [0.45]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "e = cadlib.explore(Blobs().detect(blob_film()), [])",
+        "found = Blobs().detect(blob_film()); e = cadlib.explore(found, [])",
+        "e = cadlib.explore(Blobs().detect(blob_film()), [blob_film('b')]); e.set(film='b')",
+        "from cadlib import explore; del cadlib; e = explore(Blobs().detect(blob_film()), [])",
+    ],
+)
+def test_the_code_runs_where_the_explorer_was_made_and_gives_the_marks_on_show(cell):
+    variables = {"cadlib": cadlib, "Blobs": Blobs, "blob_film": blob_film}
+    exec(cell, variables)
+    explorer = variables["e"]
+    opened = explorer.found
+    explorer.set(threshold=0.3, max_marks=4, gain=0.5)
+    *lines, call = explorer.code.splitlines()
+    assert call.endswith("threshold=0.3, max_marks=4, gain=0.5)")
+    exec("\n".join(lines), variables)
+    assert eval(call, variables).marks == explorer.found.marks != opened.marks
+    assert opened.detector.get_params() == Blobs().get_params()
     explorer.reset()
-    assert explorer.found.marks == found.marks
+    assert explorer.found.marks == opened.marks
 
 
-def test_pinned_settings_stay_beside_the_new_ones_on_any_film(explorer):
-    explorer.set(pin=True, max_marks=1, step="bright")
-    explorer.set(film="second")
-    titles = [x.title for x in explorer.panels]
-    assert titles == ["pinned: bright (marks: 2)", "now: bright (marks: 1)"]
-    assert explorer.pinned.image.name == "second"
-    assert (explorer.panels[0].view == explorer.panels[1].view).all()
+def test_the_code_names_a_sample_only_if_it_is_unchanged():
+    image = cadlib.samples()["P_00820_RIGHT_CC"]
+    code = cadlib.explore(cadlib.detect(image, "gcd", threshold=0.426)).code
+    assert code.endswith('cadlib.samples()["P_00820_RIGHT_CC"], method="gcd", threshold=0.426)')
+    changed = replace(image, pixels=image.pixels // 2)
+    assert "samples" not in cadlib.explore(cadlib.detect(changed, "gcd")).code
 
 
-def test_window_level_and_layers(explorer):
-    explorer.set(level=0.25, window=0.5, stretch=False, truth=False, candidates=False)
-    close = explorer.panels[1]
-    assert close.limits == pytest.approx((0, 0.45))
-    assert {layer.label for layer in close.layers} == {"", "mark"}
+def test_the_question_follows_a_candidate_whose_rank_changes():
+    explorer = cadlib.explore(Blobs(level=0.15).detect(FILM), [])
+    explorer.set(go_to="candidate 5")
+    at = explorer.told["at"]
+    explorer.set(gain=-1.0)
+    assert (explorer.told["id"], explorer.told["at"]) == ("candidate 2", at)
+    explorer.set(**{"blobs.level": 0.5})
+    assert explorer.told["id"] is None and "This place" in explorer.told["title"]
 
 
-def test_every_control_goes_to_its_ends_with_two_detectors_and_a_rival():
-    other = Blobs(level=0.15)
-    other.method, other.kind = "specks", "calcification"
-    both = CombinedDetection((Blobs().detect(FILM), other.detect(FILM)))
-    explorer = cadlib.explore(both, [replace(FILM, name="<i>", lesions=())], versus=both.parts[1])
-    assert {"blobs/bright", "specks/powers"} < set(explorer.controls["step"].options)
+def test_pinned_settings_stay_beside_the_new_ones_on_any_image(explorer):
+    explorer.set(pin=True)
+    explorer.set(max_marks=1, step="bright", film="second")
+    titles = [x.title for x in explorer.pictures()]
+    assert titles == ["blobs, max_marks=2: bright", "blobs, max_marks=1: bright"]
+    assert explorer.pinned.image.name == "second" and len(explorer.pinned.marks) == 2
+
+
+def test_a_rival_keeps_its_own_image_and_survives_unpinning():
+    rival = Blobs(level=0.15).detect(FILM)
+    dimmed = Blobs().detect(replace(FILM, pixels=FILM.pixels / 2))
+    explorer = cadlib.explore(dimmed, [blob_film("second")], versus=rival)
+    explorer.set(threshold=0.1)
+    assert explorer.pinned is rival
+    explorer.set(pin=False, film="second")
+    assert explorer.pinned is None
+    explorer.set(pin=True, film="blobs")
+    assert explorer.pinned is rival and explorer.found.image is dimmed.image
+
+
+def test_her_views_hang_back_to_back():
+    explorer = cadlib.explore(cadlib.detect(cadlib.samples()["P_00820_LEFT_MLO"], "gcd"))
+    explorer.set(views=True, step="original", truth=False, marks=False, candidates=False)
+    pictures = explorer.pictures()
+    assert [x.title for x in pictures] == ["R CC", "L CC", "R MLO", "L MLO"]
+    halves = [np.array_split(x.in_view(), 2, axis=1) for x in pictures]
+    assert [left.mean() > right.mean() for left, right in halves] == [False, True, False, True]
+    assert explorer.found.image.name == "P_00820_LEFT_MLO.png"
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_turned_file_and_its_steps_are_shown_upright(turns):
+    image = cadlib.samples()["P_00820_RIGHT_CC"]
+    pixels = np.rot90(image.pixels, -turns)
+    turned = replace(image, pixels=pixels, quarter_turns=turns, lesions=())
+    explorer = cadlib.explore(cadlib.detect(turned, "gcd"), [])
+    assert np.array_equal(explorer.pictures()[0].array, image.pixels)
+    layer, best = explorer.panes[0].layer("segments"), explorer.found.candidates[0]
+    x, y = transform(np.linalg.inv(layer.matrix), (best.x, best.y)).round().astype(int)
+    assert layer.array[y, x] > 0
+
+
+def test_a_figure_shows_the_present_view(explorer):
+    explorer.set(step="powers", index=1, x=300, y=30, zoom=20, truth=False)
+    explorer.set(level=0.25, window=0.5)
+    (picture,) = explorer.pictures()
+    assert picture.title == "blobs: powers [1]" and picture.limits == pytest.approx((0, 0.405))
+    seen = picture.in_view()
+    assert seen[len(seen) // 2, seen.shape[1] // 2] == pytest.approx(0.41**2)
+    assert "truth" not in {layer.label for layer in picture.layers}
+
+
+def test_saves_each_format_and_keeps_a_file_of_the_users(explorer, tmp_path):
+    starts = {"png": b"\x89PNG", "PDF": b"%PDF", "svg": b"<?xml", "html": b"<!doctype html>"}
+    for ending, start in starts.items():
+        assert explorer.save(tmp_path / f"view.{ending}").read_bytes().startswith(start)
+    assert min(Image.open(tmp_path / "view.png").size) > 1000
+    (tmp_path / "mine.png").write_text("mine")
+    with pytest.raises(cadlib.InputError, match="exists"):
+        explorer.save(tmp_path / "mine.png")
+    with pytest.raises(ValueError, match="'png', 'pdf', 'svg', 'html'"):
+        explorer.save(tmp_path / "view.gif")
+
+
+def test_a_saved_page_names_neither_the_woman_nor_the_other_files(tmp_path):
+    found = Blobs().detect(blob_film(patient="MRN-4711"))
+    explorer = cadlib.explore(found, [blob_film("Jane_Doe", patient="MRN-4711")])
+    page = explorer.save(tmp_path / "view.html").read_text("utf-8")
+    assert "MRN-4711" not in page and "Jane_Doe" not in page
+    assert set(re.findall(r"https?://[\w.]+", page)) == {"http://www.w3.org"}  # SVG's namespace
+
+
+@pytest.mark.parametrize("kind", ["uint8", "uint16", "int16", "float32"])
+def test_pixels_reach_the_browser_at_their_full_depth(kind):
+    pixels = (np.arange(80_000) * 7 % 65_536).reshape(200, 400).astype(kind)
+    explorer = cadlib.explore(Blobs(level=7e4).detect(replace(FILM, pixels=pixels)), [])
+    key = explorer.scene["panes"][0]["steps"][0]["key"]
+    reply, (data,) = request(explorer, "pixels", key=key, index=0)
+    assert np.array_equal(np.frombuffer(data, reply["type"]).reshape(reply["shape"]), pixels)
+
+
+def test_a_notebook_keeps_a_still_and_little_state():
+    explorer = cadlib.explore(cadlib.detect(cadlib.samples()[0], "gcd"))
+    data, _ = explorer._repr_mimebundle_()
+    assert data["text/plain"] == "<interactive figure: explorer>"
+    assert data["image/jpeg"].startswith(b"\xff\xd8") and len(data["image/jpeg"]) < 100_000
+    assert len(json.dumps(explorer.get_state(), allow_nan=False)) < 200_000
+
+
+def test_every_parameter_goes_to_its_ends(explorer):
     moves = pd.DataFrame(explorer.exercise())
-    assert set(moves["control"]) == set(explorer.controls) - {"index"}
-    explorer.set(film="<i>")
-    assert "<i>'" not in text_of(explorer.widget) and "&lt;i&gt;" in text_of(explorer.widget)
+    assert moves.groupby("control")["changed"].any().to_dict() == dict.fromkeys(
+        ["threshold", "max_marks", "blobs.level", "gain"], True
+    )
+    assert explorer in cadlib.viz.live_widgets() and len(explorer.found.marks) == 2
 
 
 def test_the_least_that_a_detector_can_be():
@@ -163,10 +241,18 @@ def test_the_least_that_a_detector_can_be():
     explorer = cadlib.explore(found, [])
     explorer.set(threshold=7, readout="candidate")
     assert explorer.found.marks == [] and found.detector.threshold == 0.5
-    assert explorer.code.startswith("found.detector.threshold = 7")
+    assert ".detector.threshold = 7\n" in explorer.code
 
 
-def test_a_failing_setting_is_shown_and_can_be_undone():
+def test_no_candidate_and_no_lesion(tmp_path):
+    explorer = cadlib.explore(Blobs(level=2).detect(replace(FILM, lesions=())), [])
+    assert "title" not in explorer.told
+    explorer.set(x=100, y=30)
+    assert explorer.told["title"] == "This place was rejected by blobs, at the step “bright”."
+    assert explorer.save(tmp_path / "view.html").exists()
+
+
+def test_a_setting_that_fails_is_reported_and_not_kept():
     class Fussy(Blobs):
         def propose(self, image, steps):
             if self.gain != 1:
@@ -174,60 +260,69 @@ def test_a_failing_setting_is_shown_and_can_be_undone():
             return super().propose(image, steps)
 
     explorer = cadlib.explore(Fussy().detect(FILM), [])
-    with pytest.raises(ValueError, match="gain must be 1"):
-        explorer.controls["gain"].value = 0.5
-    assert "gain must be 1" in text_of(explorer.widget)
-    explorer.reset()
-    assert "gain must be 1" not in text_of(explorer.widget)
+    reply, _ = request(explorer, "set", values={"gain": "0.5"})
+    assert reply["error"] == "ValueError: gain must be 1"
+    explorer.set(max_marks=3)
+    assert len(explorer.found.marks) == 3
 
 
-def test_refuses_a_bare_film():
+def test_refuses_a_bare_image():
     with pytest.raises(TypeError, match="cadlib.detect"):
         cadlib.explore(FILM)
-
-
-def test_galleries_follow_the_threshold():
-    films = [blob_film("a"), blob_film("b")]
-    browser = cadlib.explore(cadlib.evaluate(films, Blobs()), films)
-    browser.set(fpi=0)
-    assert [row.heading for row in browser.panels[1:]] == [
-        "Missed lesions: 1 to 6 of 12",
-        "False marks: none",
-    ]
-    browser.set(fpi=1, page=2)
-    _, missed, false = browser.panels
-    assert missed.heading == "Missed lesions: 7 to 10 of 10"
-    assert [tile.title for tile in false.panels] == ["a\nscore 0.8", "b\nscore 0.8"]
-    assert false.panels[0].in_view().max() == pytest.approx(0.8)
-    assert browser.exercise() and not browser.caption
-
-
-def test_galleries_say_when_the_films_are_not_at_hand():
-    browser = cadlib.explore(cadlib.evaluate([FILM], Blobs()))
-    assert "cadlib.explore(report, cases)" in browser.caption
 
 
 def test_a_step_named_film_does_not_hide_the_original():
     found = Blobs().detect(FILM)
     found.steps.run("film", lambda: found.steps["bright"] * 7.0)
     explorer = cadlib.explore(found, [])
-    assert explorer.panels[1].array is FILM.pixels
+    assert np.array_equal(explorer.pictures()[0].array, FILM.pixels)
     explorer.set(step="film")
-    assert explorer.panels[1].array.max() == 7
+    assert explorer.pictures()[0].array.max() == 7
 
 
-def test_masks_stay_grey_so_that_outlines_show(explorer):
-    explorer.set(step="breast mask", stretch=True)
-    assert explorer.panels[1].limits == (0, 2)
+class TestReports:
+    FILMS = [blob_film(name, patient=name) for name in "ab"]
 
+    def groups(self, explorer):
+        return explorer.scene["gallery"]["groups"]
 
-def test_weak_candidates_recede_unless_probed(explorer, monkeypatch):
-    def scores():
-        return {layer.data[1] for layer in explorer.panels[1].layers if layer.kind == "note"}
+    def test_galleries_follow_the_point_of_the_curve(self):
+        explorer = cadlib.explore(cadlib.evaluate(self.FILMS, Blobs()), self.FILMS)
+        explorer.set(fpi=0)
+        headings = [x["heading"] for x in self.groups(explorer)]
+        assert headings == ["Missed lesions: 1 to 6 of 12", "False positives: none"]
+        explorer.set(fpi=1, page=2)
+        assert self.groups(explorer)[0]["heading"] == "Missed lesions: 7 to 10 of 10"
+        explorer.set(page=1)
+        tiles = [(x["film"], x["score"], x["place"]) for x in self.groups(explorer)[1]["tiles"]]
+        assert tiles == [("a", "score 0.8", "candidate 2"), ("b", "score 0.8", "candidate 2")]
+        assert explorer.pictures()[-1].array[100, 100] == pytest.approx(0.8)
+        assert any(move["changed"] for move in explorer.exercise())
 
-    monkeypatch.setattr("cadlib.viz.scene._PROMINENT", 1)
-    weakest = f"{explorer.found.candidates[4].score:.2f}"
-    explorer.set(go_to="candidate 1", zoom=2, truth=False)
-    assert len(scores()) == 3 and weakest not in scores()
-    explorer.set(go_to="candidate 5", zoom=2)
-    assert weakest in scores()
+    def test_a_report_opens_without_its_images(self, tmp_path):
+        explorer = cadlib.explore(stored_report("gcd-ddsm-mass"))
+        assert explorer.scene["gallery"]["absent"] == len(stored_report("gcd-ddsm-mass").films)
+        assert "image/jpeg" in explorer._repr_mimebundle_()[0]
+        assert explorer.save(tmp_path / "gallery.html").exists()
+
+    def test_an_image_has_the_reports_scores_and_the_detectors_steps(self):
+        samples = cadlib.samples()[6:]
+        report = cadlib.evaluate(samples, "gcd", jobs=1)
+        report.marks["score"] /= 2  # as if other models had scored them
+        report.lesions["score"] /= 2
+        explorer = cadlib.explore(report, samples)
+        for group in self.groups(explorer):
+            for tile in group["tiles"]:
+                explorer.set(film=tile["film"], go_to=tile["place"])
+                false = tile["place"].startswith("candidate")
+                assert explorer.told["fate"] == ("false" if false else "missed")
+                score = float(tile["score"].split()[1])
+                assert f"It scored {score:.2f}"[:13] in explorer.told["gates"][-1]["text"]
+        assert "votes" in explorer.found.steps
+
+    def test_the_advice_is_the_point_of_the_curve_that_finds_a_lesion(self):
+        explorer = cadlib.explore(cadlib.evaluate(self.FILMS, Blobs()), self.FILMS)
+        explorer.set(fpi=0, film="a", go_to="lesion 2")
+        assert explorer.told["advice"]["changes"] == {"fpi": 2}
+        explorer.set(fpi=2)
+        assert explorer.told["title"] == "Lesion 2 was marked by blobs."

@@ -1,0 +1,109 @@
+"""What the explorer says about a lesion, a candidate or a bare spot. It is all plain text."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+
+from cadlib.detection import Gate, Mark
+from cadlib.evaluation.matching import hits
+from cadlib.explain.misses import Explanation, score_reasons, scoring_gates, why_missed
+from cadlib.explain.remedies import Remedy, candidate_remedy, search_remedy
+from cadlib.viz.explorer.pane import Pane, transform
+from cadlib.viz.step_images import tested_image
+
+#: The name of a shape, such as "lesion 0", or an (x, y) of the file.
+Subject = str | tuple[float, float]
+_MOST_CONTOURS = 150
+
+
+def answer(pane: Pane, subject: Subject) -> tuple[dict[str, Any], Iterator[Remedy]]:
+    """The words and tables about a subject, and the search for a parameter that changes its fate.
+
+    The search is lazy, because it may have to run the detector several times.
+    """
+    found, named = pane.found, isinstance(subject, str)
+    if isinstance(subject, str) and subject not in pane.explanations:
+        place = int(subject.split()[1]) - 1
+        told = _candidate(pane, place) | _scored(pane, found.candidates[place])
+        return told | {"id": subject}, _operating_remedy(pane, place)
+    why = pane.explanations[subject] if isinstance(subject, str) else why_missed(found, subject)
+    told = {
+        "id": subject if named else None,
+        "at": pane.place(why.lesion.centre).tolist(),
+        "title": why.headline,
+        "fate": "other" if not why.sought else "missed" if why.lost_at else "marked",
+        "note": _labels(why) if named else "The tissue within 5 mm of the cross was followed.",
+        "gates": _gates(why.gates),
+        "caveats": why.caveats,
+        "level": _needed_level(pane, why),
+    }
+    if why.candidate is None:
+        return told, search_remedy(why) if why.sought else iter(())
+    place = next(n for n, mark in enumerate(found.candidates) if mark is why.candidate)
+    told |= _scored(pane, why.candidate) | {"candidate": f"candidate {place + 1}"}
+    return told, _operating_remedy(pane, place)
+
+
+def _operating_remedy(pane: Pane, place: int) -> Iterator[Remedy]:
+    yield candidate_remedy(pane.found, place)
+
+
+def _candidate(pane: Pane, place: int) -> dict[str, Any]:
+    found, mark = pane.found, pane.found.candidates[place]
+    marked, centre = place < len(found.marks), (mark.x, mark.y)
+    on = [
+        name
+        for name, why in pane.explanations.items()
+        if why.candidate is mark or hits(centre, why.lesion, found.image.mm_per_xy)[0]
+    ]
+    if mark.features.get("outcome") == "false":  # a report may have its own hit rule
+        on, verdict = [], "a false positive in the report"
+    else:
+        verdict = "a false positive" if pane.explanations and not on else "marked"
+    rank = f"Candidate {place + 1} of {len(found.candidates)}"
+    where = f"It is on {' and '.join(on) or 'no labelled lesion'}."
+    return {
+        "at": pane.place(centre).tolist(),
+        "title": f"{rank} is {verdict if marked else 'not marked'}.",
+        "fate": "other" if not marked else "marked" if on else "false",
+        "note": f"Kind: {mark.kind}. Radius: {mark.radius_mm:.1f} mm. {where}",
+        "gates": _gates(scoring_gates(found.detector, mark.score, place + 1)),
+    }
+
+
+def _scored(pane: Pane, mark: Mark) -> dict[str, Any]:
+    reasons = sorted(score_reasons(pane.found.detector, mark).items(), key=lambda x: -abs(x[1]))
+    # Only numbers are features. A text column of someone's table could name a patient.
+    features = [(str(k), f"{float(v):.4g}") for k, v in mark.features.items() if _is_number(v)]
+    pushes = [(str(name), float(push)) for name, push in reasons[:10] if np.isfinite(push)]
+    return {"reasons": pushes, "features": features}
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real | np.bool_)
+
+
+def _labels(why: Explanation) -> str:
+    words = f"{why.lesion.pathology} {why.lesion.kind}".removeprefix("unknown ")
+    return f"{words.capitalize()}, {why.size_mm:.0f} mm across."
+
+
+def _gates(gates: list[Gate]) -> list[dict[str, Any]]:
+    return [{"step": x.step, "passed": bool(x.passed), "text": x.text} for x in gates]
+
+
+def _needed_level(pane: Pane, why: Explanation) -> dict[str, Any] | None:
+    """If a step lost the lesion by being too low there, the contours where it is high enough."""
+    gate = why.lost_at
+    if gate is None or (index := tested_image(pane.found, gate, why.region)) is None:
+        return None
+    layer = pane.layer(gate.step, index)
+    edges: Any = contour_generator(z=np.pad(layer.array >= gate.needed, 1)).lines(0.5)
+    paths = [transform(layer.matrix, edge - 1) for edge in edges]
+    paths.sort(key=lambda path: np.abs(path - why.lesion.centre).sum(axis=1).min())
+    nearest = [pane.place(path).tolist() for path in paths[:_MOST_CONTOURS]]
+    label = f"{'reaches' if paths else 'nothing reaches'} {gate.needed:.3g}"
+    return {"step": gate.step, "index": index, "paths": nearest, "label": label}
