@@ -1,8 +1,9 @@
-"""The development films of the calcification detector. None is from mini-MIAS, or used in teaching.
+"""The calcification detector's development images. None is from mini-MIAS, or used in training.
 
-DDSM's overlays outline calcifications on some films of the CBIS-DDSM mass set, so those give real
-clusters. Films whose overlays name none give real false marks, and tissue for simulated clusters.
-Those JPEGs are coarse, so Mini-DDSM's films, at 0.1 mm or finer, carry fainter simulated clusters.
+DDSM's overlays outline calcifications on some images of the CBIS-DDSM mass set, so those give real
+clusters. Images whose overlays name none give real false positives, and tissue for simulated
+clusters. Those JPEGs are coarse, so Mini-DDSM's images, at 0.1 mm or finer, carry fainter simulated
+clusters. Half of INbreast gives real digital images.
 """
 
 import tarfile
@@ -19,6 +20,7 @@ from cadlib.breast import quantise, resample
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.datasets.ddsm import parse_overlay
 from cadlib.datasets.simulate import insert_cluster
+from cadlib.evaluation.truth import in_cohort
 from cadlib.mammogram import Lesion, Mammogram, circle_outline
 
 SCANNER_MM = {"A": 0.0435, "B": 0.05, "C": 0.05, "D": 0.0435}
@@ -59,13 +61,19 @@ def development_sets(cbis: Path, overlays: Path) -> dict[str, Dataset]:
 
 
 def fine_set(films: Dataset) -> Dataset:
-    """Each film as it is, for false marks, and again with faint simulated clusters."""
+    """Each film as it is, for false positives, and again with faint simulated clusters."""
     clear = [_changed(case, partial(replace, lesions=()), []) for case in films.cases]
     seeded = [
         _changed(case, partial(with_clusters, seed=seed, clusters=8, faintest=0.03), [_SIMULATED])
         for seed, case in enumerate(films.cases)
     ]
     return Dataset(clear + [replace(case, name=f"{case.name}+") for case in seeded], "fine")
+
+
+def digital_set(inbreast: Path) -> Dataset:
+    """INbreast's images with a calcified cancer or no cancer. Benign calcium counts as false."""
+    cases = cadlib.load_dataset(inbreast / "cancers.csv")
+    return cases.select(lambda case: in_cohort(case.lesions, "calcification"))
 
 
 def with_clusters(

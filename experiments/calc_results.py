@@ -31,8 +31,14 @@ from cadlib.methods import get_detector
 from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 from cadlib.steps import Steps
-from experiments import CBIS, MIAS, MINI_DDSM, OVERLAYS, SAMPLES_WHEEL
-from experiments.calc_benchmark import CHANGES, development_sets, fine_set, with_clusters
+from experiments import CBIS, INBREAST, MIAS, MINI_DDSM, OVERLAYS, SAMPLES_WHEEL
+from experiments.calc_benchmark import (
+    CHANGES,
+    development_sets,
+    digital_set,
+    fine_set,
+    with_clusters,
+)
 from experiments.calc_model import full_size_samples
 
 FPI = 0.6
@@ -46,7 +52,11 @@ ABLATIONS = {
     "fat_weight": [0.4, 1.0],
     "reach_mm": [3.0, 7.0],
     "most_spots": [1, 3, 10],
+    "vessel_weight": [1.0],
+    "coarse_weight": [1.0],
+    "merge_mm": [0.0],
 }
+NO_BENIGN_SHAPES = {"vessel_weight": 1.0, "coarse_weight": 1.0, "merge_mm": 0.0}
 
 
 def mias(data: Path) -> None:
@@ -76,15 +86,17 @@ def ladder(data: Path) -> None:
 
 
 def ablations(data: Path) -> None:
-    """Change one parameter of the shipped detector at a time, on the development films."""
+    """Change one parameter of the shipped detector at a time, on the development images."""
     detectors = {"shipped": get_detector("calc")} | {
         f"{name}={value}": get_detector("calc", **{name: value})
         for name, values in ABLATIONS.items()
         for value in values
     }
+    detectors["no benign shapes"] = get_detector("calc", **NO_BENIGN_SHAPES)
+    sets = _development(data) | {"digital": digital_set(data / INBREAST)}
     rows = [
         {"films": name, "setting": setting, **_figures(report)}
-        for name, reports in _scored(detectors, _development(data)).items()
+        for name, reports in _scored(detectors, sets).items()
         for setting, report in reports.items()
     ]
     print(_store(pd.DataFrame(rows), "ablations").to_string())
@@ -106,16 +118,17 @@ def machines(data: Path) -> None:
 
 
 def _rungs(films: list[Mammogram]) -> dict[str, Detector]:
-    plain = {"glare": 0.0, "adapt": 0.0, "fat_weight": 1.0}
+    plain = {"glare": 0.0, "adapt": 0.0, "fat_weight": 1.0} | NO_BENIGN_SHAPES
     return {
         "peaks over the film's noise": _by_strength(CalcDetector(grey_bands=1, **plain), films),
         "noise by grey level": _by_strength(CalcDetector(**plain), films),
         "shape, taught by spots": CalcDetector(**plain).teach(films, decoys=False, scanners=False),
         "decoys": CalcDetector(**plain).teach(films, scanners=False),
         "other scanners": get_detector("calc", **plain),
-        "glare": get_detector("calc", adapt=0.0, fat_weight=1.0),
-        "the film's own baseline": get_detector("calc", fat_weight=1.0),
-        "place": get_detector("calc"),
+        "glare": get_detector("calc", adapt=0.0, fat_weight=1.0, **NO_BENIGN_SHAPES),
+        "the film's own baseline": get_detector("calc", fat_weight=1.0, **NO_BENIGN_SHAPES),
+        "place": get_detector("calc", **NO_BENIGN_SHAPES),
+        "benign shapes": get_detector("calc"),
     }
 
 
@@ -162,7 +175,6 @@ def _proposals(detectors: dict[str, Detector], film: Mammogram) -> dict[str, Pro
 
 def _shipped_figures(films: Iterable[Mammogram]) -> dict[str, float]:
     detector = get_detector("calc")
-    detector.women_ = frozenset()  # the rows for the teaching films say that they are such
     proposals = [_proposals({"": detector}, film)[""] for film in films]
     return _figures(cross_validate(detector, proposals))
 

@@ -1,7 +1,7 @@
 """What tells a calcification from a grain of noise or a knot in a fibre. Notebook 12.
 
 Every contrast is divided by the local noise, and no feature depends on direction, so none changes
-with the film's gain and offset, or with the way it faces.
+with the image's gain and offset, or with the way it faces.
 """
 
 from functools import cache
@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from cadlib.calc.glare import rival_and_pit
-from cadlib.calc.spots import PIXEL_MM, blur, noise_curve, patches
+from cadlib.calc.spots import PIXEL_MM, blur, noise_curve
+from cadlib.filters import patches
 
 REACH = 9  # pixels each side of a peak
 DIRECTIONS = 16
@@ -25,7 +26,32 @@ def describe_peaks(
     area: np.ndarray,
     peaks: np.ndarray,
 ) -> pd.DataFrame:
-    """One row of features per (x, y) peak. A name's first word is its family."""
+    """Feature extraction: describe the neighbourhood of each peak.
+
+    The families are size (the contrast at several scales), curvature (Hessian eigenvalues), ring
+    (the drop to a circle round the peak), arm (ridges that leave it), texture, and film (the
+    image's noise).
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+        The image on the working grid of 0.2 mm pixels, from 0 to 1.
+    grey : (rows, columns) array
+        The image, blurred by `spots.SURROUND_MM`.
+    noise : (rows, columns) array
+        From `spots.local_noise`, in grey levels.
+    strength : (rows, columns) array
+        Contrast in units of noise.
+    area : (rows, columns) array of bool
+        The search area.
+    peaks : (n, 2) array of int
+        The (x, y) of each peak.
+
+    Returns
+    -------
+    features : DataFrame
+        One row for each peak, and 46 columns with no units. A name's first word is its family.
+    """
     at = peaks[:, 1], peaks[:, 0]
     level, unit = grey[at][:, None], noise[at][:, None]
     around = (patches(pixels, peaks, REACH) - level) / unit
@@ -35,7 +61,7 @@ def describe_peaks(
     features |= _sizes(around) | _curvatures(around) | _rings(around) | _arms(around)
     features |= {f"{name}, long": arm for name, arm in _arms(afar).items()}
     features["texture rival"], features["texture pit"] = rival_and_pit(strength, peaks)
-    # arcsinh is linear near zero and logarithmic far from it: a blazing spot cannot swamp the rest.
+    # arcsinh is linear near zero and logarithmic far from it, so one bright spot cannot dominate.
     features = {name: np.arcsinh(values) for name, values in features.items()}
 
     features["texture near"] = np.log(np.minimum(nearby, 0) ** 2 @ _ring(1.4) + 0.05)

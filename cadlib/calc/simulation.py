@@ -1,4 +1,4 @@
-"""Made-up calcifications, look-alikes and scanners, to teach the spot model. Notebook 12."""
+"""Simulated calcifications, look-alikes and scanners, to teach the spot model. Notebook 12."""
 
 import numpy as np
 
@@ -13,7 +13,23 @@ _TILE_MM = PIXEL_MM * np.add.outer(1j * np.arange(-_TILE, _TILE + 1), np.arange(
 def scatter_spots(
     noise: np.ndarray, area: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A picture of simulated spots, alone and in groups, to add to a film; and their (x, y)."""
+    """Simulate microcalcifications, alone and in groups, with varied size, shape and contrast.
+
+    Parameters
+    ----------
+    noise : (rows, columns) array
+        From `spots.local_noise`, in grey levels.
+    area : (rows, columns) array of bool
+        The search area.
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    picture : (rows, columns) array
+        Grey levels to add to the image.
+    centres : (n, 2) array
+        The (x, y) of each spot.
+    """
     centres, width_mm, log_height = _layout(area, rng)
     count, width = len(centres), width_mm / PIXEL_MM
     length = width * (1 + rng.exponential(0.4, count).clip(0, 2))
@@ -33,7 +49,21 @@ def scatter_spots(
 
 
 def scatter_decoys(noise: np.ndarray, area: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A picture of bright things that are not microcalcifications, to add to a film."""
+    """Simulate negative examples: scratches, calcified arteries, beads and dust.
+
+    Parameters
+    ----------
+    noise : (rows, columns) array
+        From `spots.local_noise`, in grey levels.
+    area : (rows, columns) array of bool
+        The search area.
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    picture : (rows, columns) array
+        Grey levels to add to the image.
+    """
     picture = np.zeros(np.add(area.shape, 2 * _TILE), np.float32)
     makers = [_scratch, _scratch, _vessel, _vessel, _bead, _dust, _dust, _dust]
     for x, y in np.rint(_places(area, _how_many(area, DECOYS_PER_CM2), rng)).astype(int):
@@ -97,9 +127,19 @@ def _mottle(spread: float, rng: np.random.Generator) -> np.ndarray:
 
 
 def rescan(pixels: np.ndarray, noise: float, rng: np.random.Generator) -> np.ndarray:
-    """The picture as another machine might give it: its own sharpness, grain, curve and steps.
+    """Data augmentation: simulate another machine's sharpness, noise, grey curve and bit depth.
 
-    `noise` is the film's usual noise in `spot_contrast`, which sets the size of each change.
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+        The image on the working grid of 0.2 mm pixels, from 0 to 1.
+    noise : float
+        The image's usual noise in `spot_contrast`, which sets the size of each change.
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    pixels : (rows, columns) array
     """
     pixels = pixels + rng.uniform(-0.7, 1) * (blur(pixels, rng.uniform(0.1, 0.22)) - pixels)
     grain = blur(rng.standard_normal(pixels.shape, np.float32), rng.uniform(0.02, 0.14))

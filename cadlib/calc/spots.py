@@ -1,34 +1,79 @@
-"""From a breast to its small bright peaks, measured against the film's own noise. Notebook 12."""
+"""Candidate detection: small bright peaks, measured against the image's own noise. Notebook 12."""
 
 import numpy as np
 from scipy import ndimage
 
+from cadlib import filters
+from cadlib.filters import find_peaks, patches  # noqa: F401 (lesson 12 finds them here)
 from cadlib.mammogram import InputError
 
-#: The grid that every film is brought to. The spot model is taught on it, so it is no parameter.
+#: The grid that every image is brought to. The spot model is taught on it, so it is no parameter.
 PIXEL_MM = 0.2
 SPOT_MM, SURROUND_MM = 0.14, 0.4
-#: No grey level is trusted to be quieter than this share of the film's usual noise.
+#: No grey level is trusted to be quieter than this share of the image's usual noise.
 NOISE_FLOOR = 0.5
 
 
 def blur(pixels: np.ndarray, sigma_mm: float) -> np.ndarray:
-    """A Gaussian blur on the working grid."""
-    return ndimage.gaussian_filter(pixels, sigma_mm / PIXEL_MM, truncate=3)
+    """Smooth an image on the working grid with a Gaussian filter.
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+    sigma_mm : float
+        The Gaussian's standard deviation, in mm.
+
+    Returns
+    -------
+    blurred : (rows, columns) array
+    """
+    return filters.blur(pixels, sigma_mm, PIXEL_MM)
 
 
 def spot_contrast(pixels: np.ndarray, surround: np.ndarray) -> np.ndarray:
-    """A difference of Gaussians, given `surround = blur(pixels, SURROUND_MM)`."""
+    """Keep what is about the size of a microcalcification, with a difference of Gaussians.
+
+        c = G(0.14 mm) * I - G(0.4 mm) * I
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+        The image on the working grid of 0.2 mm pixels, from 0 to 1.
+    surround : (rows, columns) array
+        The second term, ``blur(pixels, SURROUND_MM)``.
+
+    Returns
+    -------
+    contrast : (rows, columns) array
+        In grey levels.
+    """
     return blur(pixels, SPOT_MM) - surround
 
 
 def noise_curve(
     detail: np.ndarray, grey: np.ndarray, bands: int = 16
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Grey levels, and the spread of `detail` at each, from matching lists of pixels.
+    """Estimate the noise at each grey level, from the median absolute deviation.
 
-    The pixels are sorted into equally full bands of grey. A band's spread is 1.48 times its median
-    absolute detail: the standard deviation of Gaussian noise, but unmoved by a few bright spots.
+    The pixels are sorted into equally full bands of grey. A band's noise is 1.4826
+    median(|detail|). That is the standard deviation of Gaussian noise, but a few bright spots do
+    not change it.
+
+    Parameters
+    ----------
+    detail : (n,) array
+        Each pixel's response to a filter whose mean response is 0.
+    grey : (n,) array
+        The grey level of the same pixels.
+    bands : int
+        The number of bands.
+
+    Returns
+    -------
+    levels : (bands,) array
+        Each band's mean grey level.
+    spread : (bands,) array
+        Each band's noise, in the units of `detail`.
     """
     groups = np.array_split(np.argsort(grey), min(bands, len(grey)))
     levels = np.array([grey[band].mean() for band in groups])
@@ -38,7 +83,24 @@ def noise_curve(
 def local_noise(
     detail: np.ndarray, grey: np.ndarray, mask: np.ndarray, bands: int = 16
 ) -> np.ndarray:
-    """The noise to expect in `detail` at each pixel, given its grey level."""
+    """Look up each pixel's noise from its grey level. Dividing by it is noise equalisation.
+
+    Parameters
+    ----------
+    detail : (rows, columns) array
+        From `spot_contrast`.
+    grey : (rows, columns) array
+        The image, blurred by `spots.SURROUND_MM`.
+    mask : (rows, columns) array of bool
+        The pixels from which `noise_curve` is measured.
+    bands : int
+        The number of bands of grey; 1 for one noise level in the whole image.
+
+    Returns
+    -------
+    noise : (rows, columns) array
+        In the units of `detail`, and always above 0.
+    """
     levels, spread = noise_curve(detail[mask][::3], grey[mask][::3], bands)
     textured = spread[spread > 1e-6]  # burnt-out tissue is flat, and says nothing of the noise
     if not textured.size:
@@ -48,32 +110,40 @@ def local_noise(
 
 
 def search_area(mask: np.ndarray, margin_mm: float) -> np.ndarray:
-    """The breast without its rim, where the skin line and the film's edge break into spots."""
-    side = 2 * round(margin_mm / PIXEL_MM) + 1
-    area = ndimage.minimum_filter(mask, side, mode="constant")
+    """Erode the breast, because the skin line and the image's edge give false peaks.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+        The breast.
+    margin_mm : float
+        The width of the rim that is removed, in mm.
+
+    Returns
+    -------
+    area : (rows, columns) array of bool
+    """
+    area = filters.eroded(mask, 2 * round(margin_mm / PIXEL_MM) + 1)
     if not area.any():
         raise InputError(f"nothing of the breast is left inside a margin of {margin_mm:g} mm")
     return area
 
 
-def find_peaks(strength: np.ndarray, area: np.ndarray, least: float) -> np.ndarray:
-    """(x, y) of the pixels in `area` that reach `least` and top their eight neighbours."""
-    y, x = np.nonzero(area & (strength >= least))
-    tops = patches(strength, np.column_stack([x, y]), 1).argmax(axis=1) == 4
-    return np.column_stack([x[tops], y[tops]])
-
-
-def patches(pixels: np.ndarray, points: np.ndarray, reach: int, stride: int = 1) -> np.ndarray:
-    """One row per (x, y) point: the square of samples within `reach` strides of it, flattened."""
-    padded, side = np.pad(pixels, reach * stride, "edge"), 2 * reach * stride + 1
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side))[
-        ..., ::stride, ::stride
-    ]
-    return windows[points[:, 1], points[:, 0]].reshape(len(points), (2 * reach + 1) ** 2)
-
-
 def paint(shape: tuple[int, int], peaks: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A picture of one value per (x, y) peak, each as a dot large enough to see."""
+    """Draw one value for each peak, as a dot that is large enough to see.
+
+    Parameters
+    ----------
+    shape : (rows, columns)
+    peaks : (n, 2) array of int
+        The (x, y) of each peak.
+    values : (n,) array
+        Each peak's value, 0 or more.
+
+    Returns
+    -------
+    picture : (rows, columns) array
+    """
     picture = np.zeros(shape, np.float32)
     picture[peaks[:, 1], peaks[:, 0]] = values
     return ndimage.maximum_filter(picture, 5)

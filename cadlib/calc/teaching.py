@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
+from sklearn.exceptions import ConvergenceWarning
 
 from cadlib import learners
 from cadlib.breast import prepare
@@ -28,9 +29,24 @@ def spot_examples(
     decoys: bool = True,
     scanners: bool = True,
 ) -> pd.DataFrame:
-    """The features of every peak in one made-up version of a film, and whether it `is_spot`.
+    """Add simulated spots to an image, and label the peaks that are then found.
 
-    `measure` is `CalcDetector.measure`. With `scanners`, the tissue is magnified a little too.
+    Parameters
+    ----------
+    film : Mammogram
+        Real tissue with no cluster.
+    measure : callable
+        `CalcDetector.measure`.
+    rng : numpy.random.Generator
+    decoys : bool
+        Also add look-alikes, such as scratches, arteries and dust.
+    scanners : bool
+        Data augmentation: vary the magnification, sharpness, noise and grey scale.
+
+    Returns
+    -------
+    examples : DataFrame
+        The features of each peak, and `is_spot`: whether it lies on a simulated spot.
     """
     zoom = rng.uniform(0.8, 1.25) if scanners else 1
     height, width = film.pixel_size_mm
@@ -50,8 +66,22 @@ def spot_examples(
 
 
 def fit_spot_model(examples: pd.DataFrame, networks: int = 3, seed: int = 0) -> learners.Model:
-    """Small neural networks, averaged, that tell `is_spot` from the other columns."""
-    from sklearn.exceptions import ConvergenceWarning
+    """Train an ensemble of small neural networks to tell spots from other peaks.
+
+    Parameters
+    ----------
+    examples : DataFrame
+        From `spot_examples`.
+    networks : int
+        The size of the ensemble.
+    seed : int
+        Fixes every random choice.
+
+    Returns
+    -------
+    model : dict of arrays
+        As from `learners.export`, with the names of its features.
+    """
     from sklearn.neural_network import MLPClassifier
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -64,12 +94,23 @@ def fit_spot_model(examples: pd.DataFrame, networks: int = 3, seed: int = 0) -> 
         )
         for s in range(seed, seed + networks)
     ]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is the intention
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it stops early
         fitted = [pupil.fit(features.to_numpy(), examples["is_spot"]) for pupil in pupils]
     return learners.export(*fitted) | {"features": np.array(features.columns, str)}
 
 
 def spot_log_odds(model: learners.Model, features: pd.DataFrame) -> np.ndarray:
-    """How much more each peak looks like a taught spot than like anything else."""
+    """Classify peaks: how much more each looks like a simulated spot than like anything else.
+
+    Parameters
+    ----------
+    model : dict of arrays
+        From `fit_spot_model`.
+    features : DataFrame
+        One row for each of n peaks, from `features.describe_peaks`.
+
+    Returns
+    -------
+    log_odds : (n,) array
+    """
     return learners.log_odds(model, features[model["features"].tolist()])

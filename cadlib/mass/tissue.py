@@ -18,7 +18,7 @@ def blur(image: np.ndarray, sigma_mm: float, pixel_mm: float = PIXEL_MM) -> np.n
 
 def interior(mask: np.ndarray) -> np.ndarray:
     """The breast less 2 mm all round, where scanners leave bright edges."""
-    inside = ndi.minimum_filter(mask, 9, mode="constant")
+    inside = filters.eroded(mask, 9)
     if not inside[::4, ::4].any():
         raise InputError("the breast is too thin to hold a mass (check the pixel size)")
     return inside

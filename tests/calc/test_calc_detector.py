@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 import cadlib
 from cadlib.breast import resample
 from cadlib.calc import CalcDetector
+from cadlib.datasets.dataset import Dataset
 from cadlib.datasets.simulate import cluster_layout, insert_cluster, phantom
 from cadlib.evaluation import hits, stored_report
 from cadlib.mammogram import InputError
@@ -100,13 +102,32 @@ def test_a_later_setting_does_not_describe_the_peaks_again():
     assert again.marks[0].score < found().marks[0].score
 
 
-def test_a_taught_detector_repeats_saves_and_finds_a_cluster(tmp_path):
-    first, second = (CalcDetector().teach([phantom(seed=1)], rounds=4) for _ in range(2))
+def test_fit_teaches_a_detector_that_saves_and_finds_a_cluster(tmp_path, monkeypatch):
+    monkeypatch.setattr("cadlib.calc.detector.MOST_ROUNDS", 32)
+    first = CalcDetector().fit(Dataset.of([film(), phantom(seed=1)]))  # the cluster is left out
+    second = CalcDetector().teach([phantom(seed=1)], rounds=4)
     first.save(tmp_path / "mine.npz")
     loaded = cadlib.load_model(tmp_path / "mine.npz")
-    assert loaded.women_ == {"simulated-phantom-1"}
+    assert not loaded.women_  # it read no labels, so it has seen nobody
     assert loaded.detect(film()).candidates == second.detect(film()).candidates
     assert np.hypot(*(marks_mm(film(), loaded)[0] - np.multiply(CENTRE, 0.2))) < 3
+
+
+@pytest.mark.parametrize("images", [1, 8, 9, 100, 192, 193, 385, 386, 3000])
+def test_the_work_of_fit_is_bounded(images, monkeypatch):
+    calls = []
+    monkeypatch.setattr(CalcDetector, "teach", lambda _, *args: calls.append(args))
+    CalcDetector().fit([replace(film(), name=str(i), lesions=()) for i in range(images)])
+    films, rounds = list(calls[0][0]), calls[0][1]
+    assert len(films) >= min(images, 96)
+    assert rounds >= 1
+    assert len(films) * rounds <= 192
+
+
+def test_a_released_model_knows_no_benign_shapes():
+    old = cadlib.load_model(Path(__file__).parents[1] / "released" / "calc.npz")
+    assert (old.detect(film(), reuse=found()).steps["benign weight"] == 1).all()
+    assert found().steps["benign weight"].min() < 1
 
 
 def test_it_refuses_what_it_cannot_do():
@@ -130,4 +151,4 @@ def test_the_shipped_model_and_its_report_match_the_code():
     assert shipped.get_params() == CalcDetector().get_params()
     assert shipped.get_params() == stored_report("calc-mias").about["parameters"]
     assert shipped.model_["features"].tolist() == list(found().steps["peak features"])
-    assert shipped.women_ == {"P_00173", "P_00820"}
+    assert not shipped.women_
