@@ -52,7 +52,9 @@ def read_labelled(path: Path, size: PixelSize | None) -> Dataset:
     elif path.name.lower() == inbreast.TABLE_NAME:
         cases = inbreast.read_inbreast(folder, list_files(folder), size)
     elif path.suffix.lower() in (".json", ".yaml", ".yml"):
-        return _read_annotations([path], folder, list_files(folder), size) or _no_truth(path)
+        if found := _read_annotations([path], folder, list_files(folder), size):
+            return found
+        raise InputError(f"{path}: is neither COCO ground truth nor a YOLO data.yaml")
     elif is_mias:
         cases = mias.read_mias(path, folder, list_files(folder), size)
     else:
@@ -69,7 +71,7 @@ def _read_folder(folder: Path, files: list[Path], size: PixelSize | None) -> Dat
     ):
         return found
     tables = tables or case_tables(files)
-    tables = [path for path in tables if path.name.lower() == "cases.csv"] or tables
+    tables = [path for path in tables if path.stem.lower() == "cases"] or tables
     return Dataset(read_case_table(_only(tables, "case tables", folder), size) if tables else [])
 
 
@@ -115,14 +117,13 @@ def _read_annotations(
 def case_tables(files: Iterable[Path]) -> list[Path]:
     """The case tables among `files`. A workbook gives way to a text copy of the same name."""
     tables = []
-    for path in (path for path in files if path.suffix.lower() in TABLE_SUFFIXES):
-        if path.suffix.lower() == ".xlsx" and path.with_suffix(".csv").exists():
-            continue
-        if path.parent.name == "labels" or path.parent.parent.name == "labels":
-            continue  # YOLO has a text file for each image
-        with suppress(InputError), naming(path):
-            if is_case_table(path) and not mias.is_mias_table(path):
-                tables.append(path)
+    for path in files:
+        suffix = path.suffix.lower()
+        copied = suffix == ".xlsx" and path.with_suffix(".csv").exists()
+        yolo_labels = suffix == ".txt" and "labels" in path.parts[-3:]
+        if suffix in TABLE_SUFFIXES and not copied and not yolo_labels:
+            with suppress(InputError), naming(path):
+                tables += [path] if is_case_table(path) and not mias.is_mias_table(path) else []
     return tables
 
 
@@ -131,10 +132,6 @@ def _only(paths: list[Path], what: str, folder: Path) -> Path:
         names = ", ".join(path.relative_to(folder).as_posix() for path in paths[:5])
         raise InputError(f"{folder}: holds several {what} ({names}); give one of them")
     return paths[0]
-
-
-def _no_truth(path: Path) -> Dataset:
-    raise InputError(f"{path}: is neither COCO ground truth nor a YOLO data.yaml")
 
 
 def _not_empty(cases: list[Case], path: Path) -> list[Case]:

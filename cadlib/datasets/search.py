@@ -65,7 +65,7 @@ def find_films(
                 cases = list(read_labelled(path, size).cases)
             else:
                 if path.parent not in beside:
-                    beside[path.parent] = _listed(path.parent.glob("*.[cCtTxX][sSlL][vVs]*"), size)
+                    beside[path.parent] = _listed(path.parent.glob("[!.~]*"), size)
                 case = beside[path.parent].get(path) or Case.at(path, path.parent, size)
                 cases = [replace(case, name=path.name)]
             fault = "" if cases else "holds no images"

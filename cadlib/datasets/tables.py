@@ -51,54 +51,22 @@ def read_table(
     start, separator, header, places = _find_header(text, headings)
     if not places:
         raise InputError(f"has no header row with a column named {next(iter(headings))!r}")
-    for column, place in places.items():
-        if header.count(header[place]) > 1:
-            raise InputError(f"line {start + 1}: two columns mean {column!r}")
-    body = "".join(text.split("\n", start + 1)[start + 1 :])
-    width = len(header) + _SPARE_COLUMNS
-    spare = list(range(len(header), width))
-    lines = _line_numbers(body, separator, start + 2)
-    sizes = [place for column, place in places.items() if column.endswith("_mm")]
-    decimal = _decimal_mark(body, separator, sizes)
-    floats = [places[column] for column in numeric if column in places and decimal]
-    used = {0, *places.values(), *spare}
-    cells = pd.read_csv(
-        io.BytesIO(f"{separator * (width - 1)}\n{body}".encode()),
-        sep=separator,
-        header=0,
-        names=range(width),
-        usecols=list(used),
-        index_col=False,
-        dtype=dict.fromkeys(used.difference(floats), object),
-        decimal=decimal or ".",
-        keep_default_na=False,
-        na_values={place: [""] for place in floats},
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-    )
-    cells.index = lines[: len(cells)]
-    for place in cells.select_dtypes(exclude="number"):
-        codes, distinct = pd.factorize(cells[place].fillna(""))
-        cleaned = np.array([_clean(str(cell)) for cell in distinct], object)
-        cells[place] = pd.Series(cleaned[codes], cells.index, object)
-    filled = cells.apply(lambda c: c.to_numpy() != "" if c.dtype == object else c.notna())
-    alone = cells[0][filled[0] & (filled.sum(axis=1) == 1)].astype(str)
-    comments = alone.index[alone.str.fullmatch(r"#(?!.*\.\w{2,5}$).*")]
-    if (too_long := filled[spare].any(axis=1)).any():
-        raise InputError(
-            f"line {too_long.idxmax()}: has more cells than the {len(header)} headings; "
-            f"put quotes round a cell that holds {separator!r}"
-        )
-    table = cells[list(places.values())].set_axis(list(places), axis=1)
     spelled = {column: header[place] for column, place in places.items()}
+    for column in (column for column, name in spelled.items() if header.count(name) > 1):
+        raise InputError(f"line {start + 1}: two columns mean {column!r}")
+    body = "".join(text.split("\n", start + 1)[start + 1 :])
+    decimal = _decimal_mark(body, separator, [places[c] for c in places if c.endswith("_mm")])
+    texts = [place for column, place in places.items() if column not in numeric or not decimal]
+    cells = _cells(body, separator, len(header), texts, decimal, start + 2)
+    table = cells[list(places.values())].set_axis(list(places), axis=1).dropna(how="all")
     key = next(iter(headings))
-    repeated_header = table[key].isin([x for x in table[key].unique() if plain(x) == spelled[key]])
-    table = table[filled[list(places.values())].any(axis=1) & ~repeated_header]
-    table = table.drop(comments, errors="ignore")
-    for column in (column for column in numeric if column in table):
-        table[column] = _floats(table, column, decimal)
-    table.attrs = {"headings": spelled}
+    repeated_header = [cell for cell in table[key].unique() if plain(cell) == spelled[key]]
+    table = table[~table[key].isin(repeated_header)].copy()
+    for column in table:
+        table[column] = (
+            _floats(table, column, decimal) if column in numeric else table[column].fillna("")
+        )
+    table.attrs["headings"] = spelled
     return table
 
 
@@ -171,6 +139,40 @@ def _find_header(
     return max(found, key=lambda header: (len(header[3]), len(header[2])))
 
 
+def _cells(
+    body: str, separator: str, width: int, texts: list[int], decimal: str, first_line: int
+) -> pd.DataFrame:
+    """The rows that are not comments, by line number, with NaN in the cells that are empty."""
+    lines, columns = _line_numbers(body, separator, first_line), range(width + _SPARE_COLUMNS)
+    cells = pd.read_csv(
+        io.BytesIO(f"{separator.join(map(str, columns))}\n{body}".encode()),
+        sep=separator,
+        usecols=columns,
+        index_col=False,
+        dtype=dict.fromkeys(texts, object),
+        decimal=decimal or ".",
+        keep_default_na=False,
+        na_values=[""],
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    cells = cells.set_axis(columns, axis=1).set_axis(lines[: len(cells)])
+    for place in cells.select_dtypes(exclude="number"):
+        codes, distinct = pd.factorize(cells[place])  # an empty cell's code is -1
+        cleaned = np.array([*(_clean(str(cell)) for cell in distinct), None], object)
+        cells[place] = pd.Series(cleaned[codes], cells.index, object)
+    filled = cells.notna().to_numpy()
+    # "# checked twice" is a comment. "# 1.png", and "# 1" with cells beside it, are data.
+    alone = cells[0][filled[:, 0] & ~filled[:, 1:].any(axis=1)].astype(str)
+    for line in cells.index[filled[:, width:].any(axis=1)]:
+        raise InputError(
+            f"line {line}: has more cells than the {width} headings; "
+            f"put quotes round a cell that holds {separator!r}"
+        )
+    return cells.drop(alone.index[alone.str.fullmatch(r"#(?!.*\.\w{2,5}$).*")])
+
+
 def _line_numbers(body: str, separator: str, first: int) -> np.ndarray:
     """The line on which each row starts. Only a quoted cell can hold a line break."""
     if '"' not in body:
@@ -201,17 +203,18 @@ def _decimal_mark(body: str, separator: str, typed_columns: list[int]) -> str:
     return "," if "," in marks else "." if marks or separator == "," else ""
 
 
-def _clean(cell: str) -> str:
+def _clean(cell: str) -> str | None:
     text = cell.replace("\N{NO-BREAK SPACE}", " ").strip()
     whole = re.fullmatch(r"(\d+)[.,]00?", text)  # as a spreadsheet writes a rating or a key
-    return "" if text.lower() in _NO_VALUE else whole[1] if whole else text
+    return None if text.lower() in _NO_VALUE else whole[1] if whole else text
 
 
 def _floats(table: pd.DataFrame, column: str, decimal: str) -> np.ndarray:
     if table[column].dtype.kind in "fiu":
         return table[column].to_numpy(float)
-    codes, cells = pd.factorize(table[column], use_na_sentinel=False)
-    texts = [str(cell).replace("\N{MINUS SIGN}", "-").removesuffix("mm").strip() for cell in cells]
+    codes, cells = pd.factorize(table[column].fillna(""))
+    unit = "mm" if column.endswith("_mm") else ""
+    texts = [str(cell).replace("\N{MINUS SIGN}", "-").removesuffix(unit).strip() for cell in cells]
     doubtful = np.array([bool(_DOUBTFUL.fullmatch(x)) and x[-4] != decimal for x in texts], bool)
     check(table, doubtful[codes], column, "written without a mark that could be for thousands")
     texts = [x.replace(mark[1], "") if (mark := _GROUPED.fullmatch(x)) else x for x in texts]

@@ -64,7 +64,9 @@ def check_mammogram(header: Dataset) -> None:
         raise InputError("is a slice or projection of tomosynthesis, not a 2-D mammogram")
     if (modality := words(header, "Modality")) not in _X_RAY_MODALITIES:
         raise InputError(f"is not a mammogram: its modality is {modality[:16]}")
-    if not _BREAST.search(part := words(header, "BodyPartExamined")):
+    region = (header.get("AnatomicRegionSequence") or [Dataset()])[0]
+    part = f"{words(header, 'BodyPartExamined')} {words(region, 'CodeMeaning')}".strip()
+    if not _BREAST.search(part):
         raise InputError(f"is not a mammogram: its body part is {part[:16]}")
 
 

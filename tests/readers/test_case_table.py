@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 from readers.builders import bounds, box_mask, dicom, film, picture
 
@@ -34,6 +35,9 @@ def read(tmp_path):
         TABLE.replace(HEADER, "File name,Patient ID,Pixel size (mm),Kind,Pathology,X,Y,R"),
         TABLE.replace("mass,malignant", "MASS,M").replace(",,,,,", ",normal,N/A,NA,nan,"),
         TABLE + TABLE,
+        "sep=;\n" + TABLE.replace(",", ";"),
+        "".join(f"{n},{row}\n" for n, row in enumerate((TABLE + TABLE.split("\n")[1]).split("\n"))),
+        "".join(f"# {n},{row}\n" for n, row in enumerate(TABLE.splitlines())),
     ],
 )
 def test_ordinary_spellings_read_alike(read, text):
@@ -129,6 +133,8 @@ def test_a_bad_film_fails_alone(read):
         ("malignant", "4b", "line 2: pathology"),
         (",4\n", ",\n", "line 2: radius must be a number"),
         (",4\n", ",-4\n", "line 2: radius"),
+        ("10.5,20,4", "0.33,0.42,0.1", "line 2: .*fractions"),
+        ("10.5", "10 mm", "line 2: x must be a number"),
         ("P1,0.2", "P1,200", "line 2: pixel_size_mm must be"),
         ("10.5", "10,5", "line 2: has more cells"),
         ("P1", '"P1', "line 2: .*quote"),
@@ -141,6 +147,43 @@ def test_a_bad_film_fails_alone(read):
 def test_a_malformed_table_names_the_line(read, old, new, cause):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
         read(TABLE.replace(old, new))
+
+
+@pytest.mark.parametrize("columns, gap", [("x0,y0,x1,y1", ","), ("box", " ")])
+@pytest.mark.parametrize(
+    "box, cause",
+    [
+        ("0.2 0.3 0.5 0.6", "not fractions"),
+        ("20 30 8 9", "not a width"),
+        ("2 30 8 9", "not a width"),
+    ],
+)
+def test_a_box_in_another_convention_is_refused(read, columns, gap, box, cause):
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        read(f"image,patient,kind,{columns}\nb.png,P,mass,{box.replace(' ', gap)}")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_each_encoding_that_excel_saves(read, tmp_path, encoding):
+    (tmp_path / "saved.csv").write_text(TABLE.replace("P1", "Zoë’s"), encoding)
+    image = cadlib.load_dataset(tmp_path / "saved.csv")[0]
+    assert (image.name, image.patient) == ("sub/é 1.png", "Zoë’s")
+
+
+def test_a_workbook(read, tmp_path):
+    book = openpyxl.Workbook()
+    sick = ["sub/é 1.png", 7, 0.2, "mass", "malignant", 10.125, 20, 4]
+    for row in [["My\nstudy"], [], HEADER.split(","), sick, ["b.png", "007", 0.2]]:
+        book.active.append(row)
+    book.save(tmp_path / "study.xlsx")
+    (tmp_path / "~$study.xlsx").write_text("Excel's lock")
+    image, healthy = cadlib.load_dataset(tmp_path)
+    assert bounds(image.lesions[0]) == pytest.approx([6.125, 16, 14.125, 24])
+    assert (image.patient, healthy.patient, healthy.lesions) == ("7", "7", ())
+    book.active["F4"] = "left"
+    book.save(tmp_path / "study.xlsx")
+    with pytest.raises(InputError, match="study.xlsx: line 4: x must be a number"):
+        cadlib.load_dataset(tmp_path)
 
 
 def test_one_woman_has_one_key(read):

@@ -141,6 +141,30 @@ def test_the_cbis_split_drops_women_who_are_in_both(cbis):
     assert [case.patient for case in test.cases] == ["P_00003"]
 
 
+def test_one_cbis_table_drops_them_too(cbis):
+    table = cbis / "csv" / "mass_case_description_train_set.csv"
+    train = cadlib.load_dataset(table, split="train")
+    assert [case.patient for case in train.cases] == ["P_00001", "P_00002"]
+    assert len(train[:1].whole) == 3
+    for other in set(table.parent.iterdir()) - {table}:
+        other.unlink()
+    table.write_text(table.read_text().replace("P_00004", "P_00016"))  # really in a test table
+    assert cadlib.load_dataset(table, split="train").names == train.names
+
+
+def test_cbis_without_its_tables_takes_no_mask_for_a_mammogram(tmp_path):
+    for name, subject in [("a", "CC"), ("b", "MLO"), ("c", "CC_1")]:
+        dicom(tmp_path / name / "1-1.dcm", PatientID=f"Mass-Test_P_00038_LEFT_{subject}")
+    with pytest.warns(UserWarning, match="masks or crops.*c/1-1.dcm"):
+        cases = find_films(tmp_path).cases
+    assert [(x.name, x.patient) for x in cases] == [(f"{n}/1-1.dcm", "P_00038") for n in "ab"]
+    with pytest.raises(InputError, match="mask or a crop"):
+        cadlib.load(tmp_path / "c" / "1-1.dcm")
+    picture(tmp_path / "jpeg" / "1.3.6.1.4.1.9590.100.1.2.77" / "1-204.jpg", film(top=255))
+    with pytest.raises(InputError, match="as JPEG.*tables"):
+        cadlib.load_dataset(tmp_path)
+
+
 def test_cbis_tables_without_their_films(cbis):
     shutil.rmtree(next(path for path in cbis.iterdir() if path.name != "csv"))
     with pytest.raises(InputError, match="none of the listed images"):
@@ -161,7 +185,7 @@ def test_inbreast(tmp_path):
     )
     (tmp_path / "INbreast.csv").write_bytes(
         b"Patient ID;Laterality;File Name;ACR;Bi-Rads\r\n"
-        b"removed;L;11;3;6\r\nremoved;R;12; ;1\r\nremoved;R;13;2;4a\r\n"
+        b"removed;L;11;3;6\r\nremoved;R;12.0; ;1.0\r\nremoved;R;13;2;4a\r\n"
     )
     cases = cadlib.load_dataset(tmp_path)
     image = cases[0]
@@ -176,3 +200,13 @@ def test_inbreast(tmp_path):
         cases[2]
     with pytest.raises(InputError, match="14_ef.*truth is unknown"):
         cases[3]
+
+
+@pytest.mark.parametrize("xml", [None, "11_muscle.xml", "12.xml"])
+def test_an_inbreast_image_is_not_normal_merely_because_its_xml_is_absent(tmp_path, xml):
+    dicom(tmp_path / "11_ab12_MG_L_ML_ANON.dcm")
+    if xml:
+        (tmp_path / xml).write_text(osirix(("Mass", [(5, 6), (9, 6), (9, 9)])))
+    with pytest.raises(InputError, match="truth is unknown"):
+        cadlib.load_dataset(tmp_path)[0]
+    assert find_films(tmp_path)[0].pixel_size_mm == (0.07, 0.07)

@@ -120,6 +120,29 @@ def test_ddsm_as_distributed(tmp_path):
     assert [bounds(lesion) for lesion in cases[2].lesions] == [[10, 20, 14, 22], [29, 28, 31, 32]]
 
 
+def test_two_cases_of_one_name_keep_their_own_films_and_overlays(tmp_path):
+    benign, cancer = tmp_path / "benign_04" / "case1500", tmp_path / "cancer_10" / "case1500"
+    write_case(benign, "B_3497_1", overlays=["RIGHT_CC"])
+    write_case(cancer, "B_3497_1", film(50, 36, 2800), shape=(50, 36), overlays=["LEFT_CC"])
+    (benign / "B_3497_1.RIGHT_CC.OVERLAY").write_text(OVERLAY.split("ABNORMALITY 2")[0])
+    (cancer / "B_3497_1.LEFT_CC.OVERLAY").write_text(OVERLAY)
+
+    cases = cadlib.load_dataset(tmp_path)
+    truth = {(x.name[:6], x.side): [y.pathology for y in x.lesions] for x in cases}
+    assert truth == {
+        ("benign", "left"): [],
+        ("benign", "right"): ["benign"],
+        ("cancer", "left"): ["benign", "malignant"],
+        ("cancer", "right"): [],
+    }
+    assert {case.patient for case in cases.cases} == {
+        "B_3497"
+    }  # one fold, in case she is one woman
+    (benign / "B_3497_1.RIGHT_CC.OVERLAY").rename(cancer / "B_3497_1.RIGHT_MLO.OVERLAY")
+    with pytest.raises(InputError, match="OVERLAY file, which is missing"):
+        cadlib.load_dataset(tmp_path)["benign_04/case1500/B_3497_1.RIGHT_CC"]
+
+
 def test_mini_ddsm_is_rescaled_to_its_pictures(tmp_path):
     (tmp_path / "C-0001-1.ics").write_text(ics((96, 64), overlays=["LEFT_CC", "LEFT_MLO"]))
     for view, columns in [("LEFT_CC", 32), ("LEFT_MLO", 20)]:

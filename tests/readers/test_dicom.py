@@ -4,6 +4,7 @@ import pydicom
 import pytest
 from pydicom import uid
 from pydicom.pixels import apply_windowing
+from pydicom.sr.codedict import codes
 from readers.builders import dicom, film, lut
 
 import cadlib
@@ -60,6 +61,20 @@ def test_signed_values_in_an_unsigned_codestream(read):
     np.testing.assert_array_equal(read(SIGNED, uid.JPEGLosslessSV1, stream).pixels, SIGNED)
 
 
+@pytest.mark.parametrize("syntax", STREAMS, ids=lambda syntax: syntax.keyword)
+def test_values_above_bits_stored_do_not_wrap(tmp_path, syntax):
+    data = pydicom.dcmread(dicom(tmp_path / "a.dcm", FILM, syntax, STREAMS[syntax]))
+    data.BitsStored, data.HighBit = 10, 9
+    data.save_as(tmp_path / "a.dcm")
+    np.testing.assert_array_equal(cadlib.load(tmp_path / "a.dcm").pixels, FILM)
+
+
+def test_an_overlay_in_the_unused_bits_is_dropped(read):
+    drawn = FILM.copy()
+    drawn[8:20, 4:12] |= 1 << 14
+    np.testing.assert_array_equal(read(PixelData=drawn.tobytes()).pixels, FILM)
+
+
 def test_rgb_that_is_really_grey(read):
     grey = film(top=255)
     image = read(np.dstack([grey] * 3), PhotometricInterpretation="RGB")
@@ -110,6 +125,17 @@ def test_a_voi_table_beats_the_window_and_is_scaled_by_its_own_depth(tmp_path):
     assert cadlib.load(path).window == pytest.approx((1000, 2023), abs=15)
 
 
+def test_a_broken_voi_table_does_not_block_sound_pixels(read, tmp_path):
+    table = lut(0, np.arange(4096), 12)
+    table[0].LUTData = table[0].LUTData[:-2]
+    np.testing.assert_array_equal(read(VOILUTSequence=table).pixels, FILM)
+    np.testing.assert_allclose(
+        for_display(tmp_path / "IM0001"), FILM.clip(0, 4094) / 4095, atol=1e-6
+    )
+    del table[0].LUTData
+    assert read(VOILUTSequence=table).window is None
+
+
 def test_padding_becomes_black(read):
     padded = FILM // 2 + 10
     padded[:, -2:] = 4000, 4095
@@ -136,6 +162,7 @@ def test_raw_signal_becomes_attenuation(read, photometric, relationship, sign):
 
 
 FACTOR = "EstimatedRadiographicMagnificationFactor"
+DISTANCES = {"DistanceSourceToDetector": 648, "DistanceSourceToPatient": 360}
 MEASURES = item(PixelMeasuresSequence=item(PixelSpacing=[0.09, 0.08]))
 
 
@@ -144,6 +171,9 @@ MEASURES = item(PixelMeasuresSequence=item(PixelSpacing=[0.09, 0.08]))
     [
         ({"ImagerPixelSpacing": [0.1, 0.07]}, (0.1, 0.07)),
         ({FACTOR: 2}, (0.05, 0.05)),
+        (DISTANCES, (0.1 / 1.8, 0.1 / 1.8)),
+        (DISTANCES | {FACTOR: 2}, (0.05, 0.05)),
+        (DISTANCES | {"DistanceSourceToPatient": 0}, (0.1, 0.1)),
         ({FACTOR: 0}, (0.1, 0.1)),
         ({FACTOR: 2, "PixelSpacing": [0.1, 0.1]}, (0.05, 0.05)),
         ({FACTOR: 2, "PixelSpacing": [0.06, 0.06]}, (0.06, 0.06)),
@@ -160,6 +190,57 @@ def test_side_and_view_but_never_the_patient(read):
     assert (image.side, image.view) == ("right", "CC") and "1234" not in repr(image)
     image = read(Laterality="L", ViewCodeSequence=item(CodeValue="399368009"))
     assert (image.side, image.view) == ("left", "MLO")
+
+
+@pytest.mark.parametrize(
+    "code, view",
+    [
+        (codes.cid4014.MedioLateralProjection, "ML"),
+        (codes.cid4014.LateroMedial, "LM"),
+        (codes.cid4014.CranioCaudalExaggeratedLaterally, "XCCL"),
+        (codes.cid4014.MedioLateralObliqueProjection, "MLO"),
+    ],
+)
+def test_the_view_code_wins_over_free_text(read, code, view):
+    assert read(ViewCodeSequence=item(CodeValue=code.value), ViewPosition="RCC").view == view
+
+
+@pytest.mark.parametrize(
+    "text, side, view",
+    [("RMLO", "right", "MLO"), ("L CC", "left", "CC"), ("LM", "", "LM"), ("LMO", "", "LMO")],
+)
+def test_a_side_before_the_view(read, text, side, view):
+    image = read(ViewPosition=text)
+    assert (image.side, image.view) == (side, view)
+
+
+@pytest.mark.parametrize(
+    "side, right, bottom", [("L", "A", "FR"), ("L", "A", "R"), ("R", "P", "L")]
+)
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_patient_orientation_stands_each_form_upright(read, side, right, bottom, mirrored):
+    opposite = str.maketrans("APHFLR", "PAFHRL")
+    upright = FILM[:, ::-1] if mirrored else FILM
+    pixels, right = upright, right.translate(opposite) if mirrored else right
+    for _ in range(4):
+        image = read(pixels.copy(), PatientOrientation=[right, bottom], ImageLaterality=side)
+        np.testing.assert_array_equal(image.pixels, pixels)
+        np.testing.assert_array_equal(np.rot90(image.pixels, image.quarter_turns), upright)
+        pixels, right, bottom = np.rot90(pixels), bottom, right.translate(opposite)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"Modality": "OT", "PatientOrientation": "MLO"},
+        {"Modality": "CR", "BodyPartExamined": "BREAST"},
+        {"SOPClassUID": uid.SecondaryCaptureImageStorage, "BodyPartExamined": "LEFT BREAST"},
+        {"ImageType": ["DERIVED", "PRIMARY", "TOMOSYNTHESIS", "GENERATED_2D"]},
+    ],
+)
+def test_scanned_and_synthesised_mammograms_open(read, tags):
+    image = read(**tags)
+    assert np.array_equal(image.pixels, FILM) and image.quarter_turns == 0
 
 
 def test_a_full_size_cbis_film_has_an_assumed_pixel_size(read):
@@ -183,6 +264,11 @@ def test_nothing_is_assumed_of_a_cbis_film_whose_pixel_size_is_given(tmp_path):
     [
         ({"pixels": np.stack([FILM] * 2)}, "tomosynthesis"),
         ({"SOPClassUID": uid.BreastTomosynthesisImageStorage}, "tomosynthesis"),
+        ({"ImageType": ["ORIGINAL", "PRIMARY", "TOMO_PROJ"]}, "tomosynthesis"),
+        ({"SOPClassUID": uid.BreastProjectionXRayImageStorageForProcessing}, "tomosynthesis"),
+        ({"Modality": "US", "BodyPartExamined": "BREAST"}, "modality is US"),
+        ({"Modality": "CR", "BodyPartExamined": "CHEST"}, "body part is CHEST"),
+        ({"AnatomicRegionSequence": item(CodeMeaning="Hand")}, "body part is HAND"),
         ({"Rows": 60_000, "Columns": 60_000}, "200 megapixels"),
         ({"Columns": 30}, "wrong size"),
         ({"Rows": 9, "syntax": uid.JPEGLossless, "stream": STREAMS[uid.JPEGLossless]}, "one size"),

@@ -7,12 +7,15 @@ import tarfile
 import zipfile
 
 import pytest
-from readers.builders import dicom, picture
+from readers.builders import dicom, film, picture
 
 import cadlib
 from cadlib import InputError
+from cadlib.cli import main
 from cadlib.datasets import archives, find_films
 from cadlib.paths import SAMPLES
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*skipped files")
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +58,44 @@ def test_files_tables_and_bad_paths(study, tmp_path):
     for name, cause in [("roi.png", "its pixel"), ("gone.png", "no such"), ("empty", "holds no")]:
         with pytest.raises(InputError, match=f"^{name}: {cause}"):
             films[name]
+
+
+def test_nothing_is_skipped_in_silence(tmp_path):
+    for name in ("a.pgm", "Mask_Jane_LCC.pgm", "b.webp"):
+        picture(tmp_path / name, film(top=255))
+    (tmp_path / "c.xcf").write_text("layers")
+    with pytest.warns(UserWarning) as said:
+        films = find_films(tmp_path, 0.2)
+    assert [str(x.message).rsplit(": ", 1)[1] for x in said] == ["Mask_Jane_LCC.pgm", "c.xcf"]
+    with pytest.raises(InputError, match="b.webp: is not a DICOM"):
+        films["b.webp"]
+    assert find_films(tmp_path / "Mask_Jane_LCC.pgm", 0.2)[0].pixels.shape == (48, 32)
+
+
+def test_a_pattern_that_the_shell_did_not_expand(tmp_path):
+    for name in ("b.pgm", "a.pgm", "c.png", "[c].png"):
+        picture(tmp_path / name, film(top=255))
+    assert find_films(tmp_path / "*.pgm").names == ["a.pgm", "b.pgm"]
+    assert find_films(tmp_path / "[c].png").names == ["[c].png"]
+    with pytest.raises(InputError, match="no such file"):
+        find_films(tmp_path / "*.tif")[0]
+
+
+@pytest.mark.filterwarnings("error:.*skipped files")
+@pytest.mark.parametrize("out", [".", "results"])
+def test_cadlibs_own_output_is_not_read_as_data(tmp_path, out):
+    folder = tmp_path / "study"
+    folder.mkdir()
+    header, *rows = (SAMPLES / "cases.csv").read_text().splitlines()
+    (folder / "mine.csv").write_text("\n".join([header, rows[0], rows[-1]]))
+    names = [shutil.copy(SAMPLES / row.split(",")[0], folder) for row in (rows[0], rows[-1])]
+    into = folder / out
+    evaluate = ["evaluate", folder, "--method", "gcd", "--out", into]
+    detect = ["detect", names[0], "--method", "gcd", "--out", into / "m.csv", "--figures", into]
+    for command in (evaluate, detect):
+        assert main(list(map(str, command))) == 0
+    assert len(list(into.glob("*.png"))) >= 2
+    assert len(cadlib.load_dataset(folder)) == len(find_films(folder)) == 2
 
 
 def test_names_that_clash_are_told_apart(tmp_path, monkeypatch):

@@ -4,11 +4,12 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 from readers.builders import film, ljpeg, picture
 
 import cadlib
 from cadlib import InputError
+from cadlib.datasets import Case
 from cadlib.paths import SAMPLES
 
 DEEP, BYTES = film(), film(top=255)
@@ -65,6 +66,21 @@ def test_every_lossless_form_gives_the_same_pixels(tmp_path, name):
     np.testing.assert_array_equal(image.pixels, expected)
     assert (image.name, image.pixel_size_mm) == (name, (0.2, 0.1))
     assert image.pixels.dtype.isnative
+    assert Case.at(tmp_path / name, tmp_path, 0.2).measure() == (DEEP.shape, (0.2, 0.2), ())
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_an_orientation_tag_gives_the_turns_and_leaves_the_pixels(tmp_path, suffix, orientation):
+    shown = Image.fromarray(BYTES)
+    shown.getexif()[274] = orientation
+    path = picture(tmp_path / f"a{suffix}", BYTES, exif=shown.getexif())
+    shown = np.array(ImageOps.exif_transpose(shown))
+    image = cadlib.load(path, 0.2)
+    np.testing.assert_allclose(image.pixels, BYTES, atol=40 * (suffix == ".jpg"))
+    turned = np.rot90(BYTES, image.quarter_turns)
+    assert np.array_equal(turned, shown) or np.array_equal(turned[:, ::-1], shown)
+    assert Case.at(path, tmp_path, 0.2).measure()[0] == BYTES.shape
 
 
 @pytest.mark.parametrize("name", FORMS)
