@@ -1,28 +1,38 @@
-"""Rebuild GCD's two shipped models from the DDSM cohorts.
+"""Train GCD's shipped models: two on the DDSM cohorts, and one on simulated clusters.
 
-python -m experiments.gcd_models DDSM_FOLDER
+The model at a speck's scale learns from clusters that are added to the three Mini-DDSM cases.
+
+Makes: data/models/gcd-mass.npz, data/models/gcd-calcification.npz,
+data/models/gcd-calcification-paper.npz
 """
 
-import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import cadlib
+from cadlib.datasets.dataset import Dataset
 from cadlib.gcd import GCD
-from cadlib.mammogram import KINDS
 from cadlib.paths import MODELS
+from experiments import CALCIFICATION_COHORT, MASS_COHORT, MINI_DDSM
+from experiments.calc_benchmark import with_clusters
+
+ROUNDS = 6
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ddsm", type=Path, help="holds mass-cohort.csv, calcification-cohort.csv")
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-    for kind in KINDS:
-        cases = cadlib.load_dataset(args.ddsm / f"{kind}-cohort.csv")
-        detector = GCD(kind).fit(cases, "malignant", args.jobs)
-        detector.save(MODELS / f"gcd-{kind}.npz")
-        print(f"{kind}: {detector.model_['centres'].shape[1]} centres a class, from {cases}")
+def simulated_clusters(images: Dataset, rounds: int = ROUNDS) -> Dataset:
+    """Each image that has no labelled calcification, `rounds` times with three new clusters."""
+    clear = [x for x in images if not any(y.is_target("calcification") for y in x.lesions)]
+    return Dataset.of(
+        replace(with_clusters(image, seed), name=f"{image.name} {seed}")
+        for seed, image in enumerate(clear * rounds)
+    )
 
 
-if __name__ == "__main__":
-    main()
+def run(data: Path, jobs: int | None = None) -> None:
+    for name, detector, cohort in [
+        ("mass", GCD(), MASS_COHORT),
+        ("calcification-paper", GCD("calcification", scale="paper"), CALCIFICATION_COHORT),
+    ]:
+        detector.fit(data / cohort, "malignant", jobs).save(MODELS / f"gcd-{name}.npz")
+    cases = simulated_clusters(cadlib.load_dataset(data / MINI_DDSM))
+    GCD("calcification").fit(cases, jobs=jobs).save(MODELS / "gcd-calcification.npz")

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from cadlib.bayes import pipeline
 from cadlib.bayes.clusters import CLUSTER_RADIUS_MM, FEWEST_SPOTS
@@ -16,7 +15,7 @@ from cadlib.bayes.healthy import PAPER_PIXELS
 from cadlib.bayes.modelling_constant import K_RANGE
 from cadlib.bayes.synthesis import MODELS
 from cadlib.detection import Candidates, Detection, Gate, Mark
-from cadlib.detector import Detector
+from cadlib.gcd.presets import Preset, PresetDetector
 from cadlib.mammogram import Mammogram
 from cadlib.parameters import check_choice, check_count, check_range
 from cadlib.steps import Steps
@@ -46,41 +45,63 @@ _EVEN_STRENGTH, _EVEN_TIGHTNESS = 0.85, 0.8
 
 
 @dataclass(eq=False, repr=False)
-class Bayes(Detector):
-    """Find clusters of microcalcifications by learning from spots planted in the film itself.
+class Bayes(PresetDetector):
+    """Find clusters of microcalcifications by learning from spots planted in the image itself.
 
     Parameters
     ----------
-    k : the modelling constant, or "auto" to choose it from the film.
-    separation : how far apart "auto" sets the classes; see `choose_k`.
-        Larger gives fewer, brighter spots.
-    healthy : the source of healthy samples: the whole "breast", its "gland", "random" squares, or
-        boxes [(x0, y0, x1, y1), ...] in the file's pixels.
-    region_count, healthy_pixels : the number of "random" squares, and their total area.
-    model : synthetic spots "spread" over the breast, or in one "cluster".
-    contrast : K multiplies the tissue's "mean" grey, or each "pixel"'s own.
-    peaks_only : sample and classify only local maxima.
-    tail : the tail ratio's top is the "peak" itself, or the brightest pixel of its "window".
-    even_grain : make the grain equally strong everywhere first.
-    trim : drop gross outliers, such as dust, from the healthy samples.
-    search : the "breast" less its rim and any scanner lines, or the whole "film".
-    otsu : drop whatever lies below Otsu's threshold.
-    features : the names of the features to use.
-    literal : give each parameter that is still at its default the paper's reading, `LITERAL`.
+    k : float or "auto"
+        The modelling constant K. "auto" chooses it from the image.
+    separation : float
+        How far apart "auto" sets the classes; see `choose_k`. Larger gives fewer, brighter spots.
+    healthy : {"breast", "gland", "random"} or list of (x0, y0, x1, y1)
+        The source of healthy samples: the whole breast, its fibroglandular tissue, random squares,
+        or boxes in the file's pixels.
+    region_count, healthy_pixels : int
+        The number of "random" squares, and their total area in pixels of 0.2 mm.
+    model : {"spread", "cluster"}
+        Synthetic spots lie all over the breast, or in one cluster.
+    contrast : {"mean", "pixel"}
+        K multiplies the tissue's mean grey level, or each pixel's own.
+    peaks_only : bool
+        Sample and classify only local maxima.
+    tail : {"peak", "window"}
+        The tail ratio's top is the peak itself, or the brightest pixel of its window.
+    even_grain : bool
+        Equalise the noise first, so that the grain is equally strong everywhere.
+    trim : bool
+        Drop gross outliers, such as dust, from the healthy samples.
+    search : {"breast", "film"}
+        Search the breast less its rim and any scanner lines, or the whole image.
+    otsu : bool
+        Drop whatever lies below Otsu's threshold.
+    features : sequence of str
+        The names of the features to use, from `features.FEATURES`.
+    literal : bool
+        Give each parameter that you have not set the paper's reading, from `LITERAL`.
+    random_state : int
+        Seeds the synthetic spots and the random squares.
+    threshold, max_marks : float, int or None
+        The operating point: a mark scores above the one, and an image has at most the other.
+
+    References
+    ----------
+    I. Zyout, I. Abdel-Qader and C. Jacobs, "Bayesian Classifier with Simplified Learning Phase for
+    Detecting Microcalcifications in Digital Mammograms", Int. J. Biomedical Imaging, 2009.
     """
 
-    k: float | str = "auto"
+    k: Preset = Preset("auto")
     separation: float = 3.75
-    healthy: str | ArrayLike = "breast"
+    healthy: Preset = Preset("breast")
     region_count: int = 2
     healthy_pixels: int = PAPER_PIXELS
-    model: str = "spread"
-    contrast: str = "mean"
-    peaks_only: bool = True
-    tail: str = "peak"
-    even_grain: bool = True
-    trim: bool = True
-    search: str = "breast"
+    model: Preset = Preset("spread")
+    contrast: Preset = Preset("mean")
+    peaks_only: Preset = Preset(True)
+    tail: Preset = Preset("peak")
+    even_grain: Preset = Preset(True)
+    trim: Preset = Preset(True)
+    search: Preset = Preset("breast")
     otsu: bool = True
     features: Sequence[str] = FEATURES
     literal: bool = False
@@ -99,6 +120,11 @@ class Bayes(Detector):
         "even_grain": [True, False],
         "otsu": [True, False],
     }
+
+    @property
+    def presets(self) -> dict[str, Any]:
+        """`LITERAL` when `literal` is true, and otherwise nothing."""
+        return LITERAL if self.literal else {}
 
     def propose(self, image: Mammogram, steps: Steps) -> Candidates:
         return pipeline.run(image, steps, self._settings())
@@ -139,8 +165,13 @@ class Bayes(Detector):
         text = f"Its fullest 1 cm² holds {most} spots, and a cluster needs {FEWEST_SPOTS}."
         return [*gates, Gate("spot mask", most >= FEWEST_SPOTS, most, FEWEST_SPOTS, text)]
 
+    def _read_as_first_release(self) -> None:
+        for name in LITERAL:  # a value that equalled its default counted as not given
+            if vars(self)[name] == getattr(Bayes, name).usual:
+                del vars(self)[name]
+
     def _settings(self) -> SimpleNamespace:
-        """The parameters, checked, with the literal reading applied."""
+        """The parameters, checked."""
         use = self.get_params(deep=False) | {"healthy": _checked_healthy(self.healthy)}
         for name, choices in (_CHOICES | dict.fromkeys(_SWITCHES, (True, False))).items():
             check_choice(name, use[name], choices)
@@ -155,8 +186,6 @@ class Bayes(Detector):
         use["features"] = [self.features] if isinstance(self.features, str) else self.features
         for name in use["features"] or [None]:
             check_choice("each of features", name, FEATURES)
-        if self.literal:
-            use |= {name: LITERAL[name] for name in LITERAL if use[name] == getattr(Bayes(), name)}
         return SimpleNamespace(**use)
 
 

@@ -1,6 +1,7 @@
 """Alarm pixels: a threshold for each band, then a vote (§2.2, step 1). Taught in notebook 04."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from cadlib.parameters import check_choice
 
@@ -39,7 +40,27 @@ def peak_threshold(values: np.ndarray, share: float) -> float:
     return float(edges[peaks[1:][gaps.argmax()] + 1])
 
 
-RULES = {"area": area_threshold, "peaks": peak_threshold}
+def noise_threshold(values: np.ndarray, share: float) -> float:
+    """Find the level that Gaussian noise of the values' spread would exceed in `share` of them.
+
+    This is a constant false-alarm rate threshold. Unlike `area_threshold`, it does not rise when
+    the breast holds a few very bright things. It suits values that are centred on 0.
+
+    Parameters
+    ----------
+    values : (n,) array
+    share : float
+        From 0 to 0.5. A share of 0.00016 lies 3.6 standard deviations above 0.
+
+    Returns
+    -------
+    threshold : float
+    """
+    deviation = area_threshold(values, ndtr(-1))  # 16% of noise lies above one deviation
+    return float(-ndtri(share) * deviation)
+
+
+RULES = {"area": area_threshold, "peaks": peak_threshold, "noise": noise_threshold}
 
 
 def band_thresholds(filtered: np.ndarray, mask: np.ndarray, rule: str, share: float) -> np.ndarray:

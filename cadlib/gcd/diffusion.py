@@ -22,7 +22,7 @@ def diffuse(image: np.ndarray, time: float, contrast: float, steps: int = 1) -> 
     """
     # Grey that seeps into pure black dwindles to denormal numbers, on which processors crawl.
     image = np.add(image, 1, dtype=np.float32)
-    for _ in range(steps):
+    for _ in range(steps if time else 0):
         total = np.zeros_like(image)
         for columns, sums in ((image, total), (image.T, total.T)):
             width = max(1, _STRIP_PIXELS // len(columns))

@@ -1,9 +1,11 @@
 """Which of GCD's steps lost a lesion, and by how much. Used in notebook 13."""
 
 import numpy as np
+from scipy.ndimage import label
 
 from cadlib.detection import Gate
 from cadlib.gcd.segments import label_segments
+from cadlib.gcd.specks import FEWEST_SPECKS, GROUP_MM
 from cadlib.steps import Steps
 
 
@@ -38,7 +40,15 @@ def segmentation_gates(
     text = f"Its alarms are {width:.1f} mm thick, and the opening keeps those of {least:.1f} mm."
     gates.append(Gate("opened", width >= least, width, least, text))
 
-    groups = label_segments(steps["opened"], min_pixels=1)
+    if "clusters" in steps:
+        most = int(label((steps["opened"] & region), np.ones((3, 3)))[1])
+        kept = bool((steps["clusters"] & region).any())
+        text = (
+            f"It holds {most} specks; a cluster is {FEWEST_SPECKS} with gaps under {GROUP_MM} mm."
+        )
+        gates.append(Gate("clusters", kept, most, FEWEST_SPECKS, text))
+
+    groups = label_segments(steps.get("clusters", steps["opened"]), min_pixels=1)
     size = int(np.bincount(groups.ravel())[groups[region & (groups > 0)]].max(initial=0))
     area, least = size * pixel_mm**2, min_pixels * pixel_mm**2
     text = f"Its largest segment covers {area:.2f} mm², and needs {least:.2f} mm²."

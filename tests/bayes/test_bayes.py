@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.special import logit
+from sklearn.base import clone
 
 import cadlib
 from cadlib.bayes import LITERAL, Bayes, teaching
@@ -175,3 +176,22 @@ def test_the_lessons_films_say_that_they_are_simulated_and_show_their_cluster():
     unlabelled = Bayes().detect(replace(planted, lesions=()))
     assert teaching.cluster_centre(unlabelled) == pytest.approx(cluster.centre, abs=15)
     assert len(teaching.paper_films()) == 23 and "mdb223" in teaching.paper_films()
+
+
+@pytest.mark.parametrize("name", LITERAL)
+def test_literal_yields_to_a_given_value_that_equals_the_default(name, tmp_path):
+    usual = getattr(Bayes(), name)
+    given = Bayes(literal=True, **{name: usual})
+    given.save(tmp_path / "bayes.npz")
+    for detector in (
+        given,
+        clone(given),
+        Bayes.load(tmp_path / "bayes.npz"),
+        cadlib.get_detector("bayes", literal=True, **{name: usual}),
+        clone(Bayes(**{name: usual})).set_params(literal=True),
+    ):
+        assert detector.get_params().items() >= (LITERAL | {name: usual}).items()
+
+
+def test_literal_with_automatic_k_chooses_k():
+    assert Bayes(literal=True, k="auto").detect(film()).steps["k"] != LITERAL["k"]
