@@ -1,15 +1,14 @@
-"""Every experiment on the Bayes detector: the tables of docs/bayes.md and notebook 10.
+"""Run every experiment on the Bayes detector, for the tables of docs/bayes.md and notebook 10.
 
-    python -m experiments.bayes_experiments MIAS [--jobs N] [--only experiments|froc|tables]
+`--only experiments` or `--only froc` runs one half. `--only tables` prints the stored tables.
 
-Writes into data/results bayes-experiments.csv.gz (a row per film and setting), bayes-films.csv,
-bayes-summary.json, and the reports bayes-mias and bayes-mias-literal; then prints the tables.
+Makes: data/results/bayes-*
 """
 
-import argparse
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,9 @@ from cadlib.detection import Detection
 from cadlib.evaluation import blocks, store_report, stored_report
 from cadlib.evaluation.truth import Truth
 from cadlib.mammogram import Mammogram
+from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
+from experiments import MIAS
 
 EXPERIMENTS, FILMS = RESULTS / "bayes-experiments.csv.gz", RESULTS / "bayes-films.csv"
 SUMMARY = RESULTS / "bayes-summary.json"
@@ -216,16 +217,11 @@ def print_tables() -> None:
         print(f"\n{name}\n{stored_report(name)}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("mias", help="the mini-MIAS folder or archive")
-    parser.add_argument("--jobs", type=int)
-    parser.add_argument("--only", choices=["experiments", "froc", "tables"])
-    args = parser.parse_args()
-    cases = cadlib.load_dataset(args.mias)
-    RESULTS.mkdir(exist_ok=True)
-    if args.only in (None, "experiments"):
-        results = list(each_film(run_film, cases.select(blocks.qualifies), args.jobs))
+def run(data: Path, jobs: int | None = None, only: str | None = None) -> None:
+    check_choice("only", only, ("experiments", "froc", "tables", None))
+    cases = cadlib.load_dataset(data / MIAS)
+    if only in (None, "experiments"):
+        results = list(each_film(run_film, cases.select(blocks.qualifies), jobs))
         pd.DataFrame([film for film, _ in results]).to_csv(FILMS, index=False, float_format="%.4g")
         table = pd.DataFrame([row for _, rows in results for row in rows])
         packing = {"method": "gzip", "mtime": 0}
@@ -233,11 +229,7 @@ def main() -> None:
         readings = pd.read_csv(EXPERIMENTS).groupby("reading")
         text = json.dumps({reading: summary(rows) for reading, rows in readings}, indent=1)
         SUMMARY.write_text(text + "\n")
-    if args.only in (None, "froc"):
+    if only in (None, "froc"):
         for name, literal in (("bayes-mias", False), ("bayes-mias-literal", True)):
-            store_report(cadlib.evaluate(cases, "bayes", literal=literal, jobs=args.jobs), name)
+            store_report(cadlib.evaluate(cases, "bayes", literal=literal, jobs=jobs), name)
     print_tables()
-
-
-if __name__ == "__main__":
-    main()

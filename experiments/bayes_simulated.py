@@ -1,25 +1,22 @@
-"""The Bayes detector on films that chose none of its settings, each given simulated clusters.
+"""Run the Bayes detector on simulated clusters, in images that chose none of its settings."""
 
-python -m experiments.bayes_simulated FILE_OR_FOLDER
-"""
-
-import argparse
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import cadlib
 from cadlib.datasets.simulate import insert_cluster
+from experiments import SAMPLES_WHEEL
+from experiments.calc_model import full_size_samples
 
 CONTRASTS = (0.05, 0.075, 0.1, 0.15, 0.2)
 PLACES = 3
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("films", help="films without calcifications")
+def run(data: Path) -> None:
     rows = []
-    for number, film in enumerate(cadlib.load_dataset(parser.parse_args().films)):
+    for number, film in enumerate(full_size_samples(data / SAMPLES_WHEEL)):
         for contrast in CONTRASTS:
             for place in range(PLACES):
                 planted = insert_cluster(film, contrast=contrast, seed=number * PLACES + place)
@@ -33,7 +30,3 @@ def main() -> None:
     print(
         table.agg(clusters=("marked", "size"), marked=("marked", "sum"), others=("others", "mean"))
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,10 @@
 """Measure each of GCD's departures from the paper: the defaults, with one thing changed.
 
-python -m experiments.gcd_departures DDSM_FOLDER
+Prints the tables of docs/gcd.md.
 
-Writes data/results/gcd-departures.csv, and prints the tables of docs/gcd.md.
+Makes: data/results/gcd-departures.csv
 """
 
-import argparse
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -22,10 +21,11 @@ from cadlib.evaluation.truth import Truth
 from cadlib.gcd import GCD, LITERAL
 from cadlib.paths import RESULTS
 from cadlib.steps import Steps
+from experiments import MASS_COHORT
 
 FPI = 1.21
-# These CC views show no muscle; gcd_results.py measures that departure on mini-MIAS.
-DEPARTURES = [{name: value} for name, value in LITERAL.items() if name != "skip_muscle"]
+# These CC views show no muscle and no speck; gcd_results measures those departures on mini-MIAS.
+DEPARTURES = [{name: x} for name, x in LITERAL.items() if name not in ("skip_muscle", "scale")]
 # Other answers to what the paper leaves open.
 READINGS = [
     {"diffusion_mm": 0},
@@ -46,7 +46,7 @@ READINGS = [
 
 
 def propose_each(detectors: Sequence[GCD], case: Case) -> list[Proposal]:
-    """One film's candidates from each detector. The rest reuse the first one's steps."""
+    """One image's candidates from each detector. The rest reuse the first one's steps."""
     image, steps = case.load(), Steps()
     found = [detectors[0].find_candidates(image, steps)]
     found += [detector.find_candidates(image, Steps(steps)) for detector in detectors[1:]]
@@ -54,7 +54,7 @@ def propose_each(detectors: Sequence[GCD], case: Case) -> list[Proposal]:
 
 
 def evaluate_each(cases: Dataset, changes: Sequence[dict], jobs: int | None) -> list[Report]:
-    """A cross-validated report for each change. Films are filtered once per distinct setting."""
+    """A cross-validated report for each change. Images are filtered once per distinct setting."""
     detectors = [GCD(**change) for change in changes]
     keys = [repr(detector.candidate_settings()) for detector in detectors]
     distinct = dict(zip(keys, detectors, strict=True))
@@ -79,18 +79,14 @@ def figures(report: Report, default: Report) -> dict[str, float]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ddsm", type=Path, help="the folder that holds mass-cohort.csv")
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
+def run(data: Path, jobs: int | None = None) -> None:
     rows = [("defaults", "defaults", {})]
     # With everything literal, no segment covers 75% of a lesion: nothing could be learned.
     rows += [("literal", "all literal but min_overlap", LITERAL | {"min_overlap": 0})]
     for group, changes in {"departure": DEPARTURES, "reading": READINGS}.items():
         rows += [(group, ", ".join(f"{k}={v!r}" for k, v in c.items()), c) for c in changes]
-    cases = cadlib.load_dataset(args.ddsm / "mass-cohort.csv")
-    reports = evaluate_each(cases, [change for *_, change in rows], args.jobs)
+    cases = cadlib.load_dataset(data / MASS_COHORT)
+    reports = evaluate_each(cases, [change for *_, change in rows], jobs)
     table = pd.DataFrame(
         {"group": group, "setting": setting, **figures(report, reports[0])}
         for (group, setting, _), report in zip(rows, reports, strict=True)
@@ -102,7 +98,3 @@ def main() -> None:
             f"| `{row.setting}` | {row.candidates:.0%} at {row.candidate_fpi:.1f} "
             f"| {row.sensitivity:.0%} ({change}) | {row.marked:.0%} at {row.marked_fpi:.2f} |"
         )
-
-
-if __name__ == "__main__":
-    main()

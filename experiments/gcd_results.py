@@ -1,12 +1,12 @@
-"""Regenerate GCD's stored reports, the EHD table of lessons 06 and 07, and the checks beside them.
+"""Score GCD on DDSM and mini-MIAS, with the checks of docs/gcd.md and the EHD table of the lessons.
 
-python -m experiments.gcd_results DDSM_FOLDER MIAS
+DDSM is scored out of fold, at the paper's scale. mini-MIAS is scored with the shipped models, which
+never saw it, so run gcd_models first. `--only mias-calcification` scores one cohort alone.
 
-DDSM is scored out of fold. mini-MIAS is scored with the shipped models, which never saw it: run
-gcd_models.py first. Prints the table of checks in docs/gcd.md.
+Makes: data/results/gcd-ddsm-*, data/results/gcd-mias-*, data/results/gcd-checks.csv,
+data/results/gcd-ehd.csv.gz
 """
 
-import argparse
 import gzip
 from collections.abc import Iterator
 from functools import partial
@@ -23,11 +23,19 @@ from cadlib.evaluation import Report, hits, label, store_report
 from cadlib.evaluation.tables import to_csv
 from cadlib.gcd import GCD
 from cadlib.gcd.ehd import EHD_COLUMNS
-from cadlib.mammogram import KINDS
-from cadlib.paths import RESULTS
+from cadlib.parameters import check_choice
+from cadlib.paths import MODELS, RESULTS
+from experiments import CALCIFICATION_COHORT, MASS_COHORT, MIAS
 from experiments.mass_split import is_set_aside
 
 FPI = {"mass": 1.21, "calcification": 1.19}  # where the paper states its claims
+COHORTS = {
+    "ddsm-mass": MASS_COHORT,
+    "ddsm-calcification": CALCIFICATION_COHORT,
+    "mias-mass": MIAS,
+    "mias-calcification": MIAS,
+}
+CHECKS = RESULTS / "gcd-checks.csv"
 
 
 class BySize(GCD):
@@ -67,14 +75,16 @@ def ehd_table(cases: Dataset, jobs: int | None) -> pd.DataFrame:
     return pd.concat(tables)[["image", "patient", "radius_mm", *truth, *EHD_COLUMNS]].round(3)
 
 
-def checked(
-    name: str, cases: Dataset, kind: str, jobs: int | None, **options: Any
-) -> Iterator[tuple[str, Report]]:
+def checked(cohort: str, cases: Dataset, jobs: int | None) -> Iterator[tuple[str, Report]]:
     """Store one cohort's report, and yield it with the other ways of looking at it."""
-    report = cadlib.evaluate(cases, "gcd", kind, jobs=jobs, **options)
-    store_report(report, f"gcd-{name}-{kind}")
+    name, kind = cohort.split("-")
+    options: dict[str, Any] = {"pathology": "malignant"} if name == "ddsm" else {"refit": False}
+    detector = GCD(kind, scale="paper") if name == "ddsm" else cadlib.get_detector("gcd", kind)
+    evaluate = partial(cadlib.evaluate, cases, jobs=jobs, **options)
+    report = evaluate(detector)
+    store_report(report, f"gcd-{cohort}")
     yield "all films", report
-    yield "any overlap", cadlib.evaluate(cases, "gcd", kind, jobs=jobs, any_overlap=True, **options)
+    yield "any overlap", evaluate(detector, any_overlap=True)
     women = report.films["patient"]
     if name == "ddsm":
         yield "B_ cases alone", report.select(women.str.startswith("B_"))
@@ -87,8 +97,9 @@ def checked(
         yield "tested on its training films", scored(Leaky(), **options)
         yield "the same, with any overlap", scored(Leaky(), any_overlap=True, **options)
     if (name, kind) == ("mias", "mass"):
-        with_muscle = cadlib.evaluate(cases, "gcd", kind, jobs=jobs, skip_muscle=False, **options)
-        yield "skip_muscle=False", with_muscle
+        yield "skip_muscle=False", evaluate(detector, skip_muscle=False)
+    if (name, kind) == ("mias", "calcification"):
+        yield "scale='paper'", evaluate(GCD.load(MODELS / "gcd-calcification-paper.npz"))
 
 
 def figures(report: Report, fpi: float) -> dict[str, float]:
@@ -104,31 +115,21 @@ def figures(report: Report, fpi: float) -> dict[str, float]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ddsm", type=Path, help="holds mass-cohort.csv, calcification-cohort.csv")
-    parser.add_argument("mias", type=Path, help="the mini-MIAS folder or archive")
-    parser.add_argument("--jobs", type=int)
-    args = parser.parse_args()
-    ddsm = {kind: cadlib.load_dataset(args.ddsm / f"{kind}-cohort.csv") for kind in KINDS}
-    mias = cadlib.load_dataset(args.mias)
-    runs = [("ddsm", ddsm[kind], kind, {"pathology": "malignant"}) for kind in KINDS]
-    runs += [("mias", mias, kind, {"refit": False}) for kind in KINDS]
-    checks = pd.DataFrame(
-        {"cohort": f"{name}-{kind}", "check": check, **figures(report, FPI[kind])}
-        for name, cases, kind, options in runs
-        for check, report in checked(name, cases, kind, args.jobs, **options)
-    )
-    checks.round(4).to_csv(RESULTS / "gcd-checks.csv", index=False, lineterminator="\n")
-    packed = gzip.compress(to_csv(ehd_table(ddsm["mass"], args.jobs)), mtime=0)
-    (RESULTS / "gcd-ehd.csv.gz").write_bytes(packed)
+def run(data: Path, jobs: int | None = None, only: str | None = None) -> None:
+    check_choice("only", only, (*COHORTS, None))
+    rows = pd.read_csv(CHECKS).query("cohort != @only").to_dict("records") if only else []
+    for cohort in [only] if only else COHORTS:
+        cases, fpi = cadlib.load_dataset(data / COHORTS[cohort]), FPI[cohort.split("-")[1]]
+        for check, report in checked(cohort, cases, jobs):
+            rows.append({"cohort": cohort, "check": check, **figures(report, fpi)})
+        if cohort == "ddsm-mass":
+            packed = gzip.compress(to_csv(ehd_table(cases, jobs)), mtime=0)
+            (RESULTS / "gcd-ehd.csv.gz").write_bytes(packed)
+    checks = pd.DataFrame(sorted(rows, key=lambda row: list(COHORTS).index(row["cohort"])))
+    checks.round(4).to_csv(CHECKS, index=False, lineterminator="\n")
     for row in checks.itertuples():
         print(
             f"| {row.cohort} | {row.check} | {row.lesions} "
             f"| {row.candidates:.0%} at {row.candidate_fpi:.1f} "
             f"| {row.sensitivity:.0%} ({row.low:.0%} to {row.high:.0%}) |"
         )
-
-
-if __name__ == "__main__":
-    main()

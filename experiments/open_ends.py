@@ -1,11 +1,10 @@
 """Measure the open ends of Zheng's section 3.3, on GCD's candidates. See docs/open-ends.md.
 
-python -m experiments.open_ends DDSM_FOLDER
-
 Every score is out of fold, by woman. No setting is tuned: each is GCD's, or scikit-learn's default.
+
+Makes: data/results/open-ends*
 """
 
-import argparse
 import gzip
 from collections.abc import Callable
 from dataclasses import replace
@@ -38,6 +37,7 @@ from cadlib.gcd.training import select_training
 from cadlib.mammogram import KINDS, Mammogram
 from cadlib.paths import RESULTS
 from cadlib.steps import Steps
+from experiments import DDSM
 
 FPI = {"mass": 1.21, "calcification": 1.19, "mixed": 1.21}  # where the paper states its claims
 LEVELS = 4
@@ -221,11 +221,8 @@ def against_first(name: str, reports: dict[str, Report]) -> list[dict]:
     return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ddsm", type=Path, help="holds mass-cohort.csv, calcification-cohort.csv")
-    folder = parser.parse_args().ddsm
-    sets = {kind: cadlib.load_dataset(folder / f"{kind}-cohort.csv") for kind in KINDS}
+def run(data: Path) -> None:
+    sets = {kind: cadlib.load_dataset(data / DDSM / f"{kind}-cohort.csv") for kind in KINDS}
     cases = {case.name: case for films in sets.values() for case in films.cases}
     found = {name: propose(case.load()) for name, case in cases.items()}
 
@@ -243,7 +240,3 @@ def main() -> None:
     for name, table in {"open-ends": pd.DataFrame(rows), "open-ends-naming": names}.items():
         table.round(3).to_csv(RESULTS / f"{name}.csv", index=False, lineterminator="\n")
         print(table.round(3).to_string())
-
-
-if __name__ == "__main__":
-    main()

@@ -42,14 +42,16 @@ def test_an_obvious_mass_is_the_first_mark():
 def test_shipped_models_have_the_default_settings(kind):
     detector = cadlib.get_detector("gcd", kind)
     assert detector.get_params() == GCD(kind).get_params()
-    assert (detector.threshold, detector.max_marks, detector.k) == (0.45, 3, 50)
+    assert (detector.threshold, detector.max_marks) == (0.45, 3)
     assert np.allclose(detector.model_["centres"].reshape(2, -1, 5, 4).sum(axis=3), 1)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("database", ["ddsm", "mias"])
 def test_stored_reports_are_of_the_default_settings(database, kind):
-    assert stored_report(f"gcd-{database}-{kind}").about["parameters"] == GCD(kind).get_params()
+    stored = {"scale": "paper"} | stored_report(f"gcd-{database}-{kind}").about["parameters"]
+    # The DDSM copies are too coarse for a speck's scale.
+    assert stored == (GCD(kind, scale="paper") if database == "ddsm" else GCD(kind)).get_params()
 
 
 def test_the_stored_tables_are_of_the_same_run_as_the_report():
