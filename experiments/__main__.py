@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
+from cadlib.mammogram import InputError
+
 
 def experiments() -> dict[str, str]:
     """Each experiment's docstring. The source is only parsed, so listing needs no PyTorch."""
@@ -61,7 +63,10 @@ def main(arguments: Sequence[str]) -> None:
     if "data" not in parameters:
         parser.add_argument("--data", default=argparse.SUPPRESS, help="not needed here")
     options = vars(parser.parse_args(arguments[1:]))
-    run(**{key: options[key] for key in parameters})
+    try:
+        run(**{key: options[key] for key in parameters})
+    except InputError as error:
+        sys.exit(f"{name}: {error}")
 
 
 if __name__ == "__main__":

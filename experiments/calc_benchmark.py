@@ -22,8 +22,8 @@ from cadlib.datasets.ddsm import parse_overlay
 from cadlib.datasets.simulate import insert_cluster
 from cadlib.evaluation.truth import in_cohort
 from cadlib.mammogram import Lesion, Mammogram, circle_outline
+from experiments.cohorts import SCANNER_MM
 
-SCANNER_MM = {"A": 0.0435, "B": 0.05, "C": 0.05, "D": 0.0435}
 #: CBIS-DDSM trimmed its films, so an overlay lies a few millimetres off. Outlines grow by this.
 SLACK_MM = 5
 CLEAR_FILMS, SIMULATED_FILMS = 150, 50
