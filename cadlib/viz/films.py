@@ -47,20 +47,15 @@ def film_picker(
     ipywidgets.Dropdown
         Its `film` is the chosen mammogram.
     """
-    return FilmPicker(usual_readers(films, mias), start)
-
-
-def usual_readers(films: Any = None, mias: bool | Sequence[str] = True) -> Readers:
-    """`film_readers` for these images or else the samples, and for mini-MIAS if it is at hand."""
-    readers = film_readers(datasets.samples() if films is None else films)
+    readers = _readers(datasets.samples() if films is None else films)
     if mias and (fetched := datasets.fetched_mias()):
-        for name, read in film_readers(fetched).items():
+        for name, read in _readers(fetched).items():
             if mias is True or name.rsplit(".", 1)[0] in mias:
                 readers.setdefault(name, read)
-    return readers
+    return FilmPicker(readers, start)
 
 
-def film_readers(films: Any) -> Readers:
+def _readers(films: Any) -> Readers:
     """By name, a function that gives each image of a data set (or its path), list or dict."""
     if isinstance(films, str | PathLike):
         films = datasets.load_dataset(films)

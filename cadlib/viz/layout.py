@@ -34,7 +34,7 @@ class Layout:
     """A figure's (width, height), and each panel's (left, top, width, height), in pixels."""
 
     size: tuple[int, int]
-    boxes: list[tuple[int, ...]]
+    boxes: Sequence[tuple[int, ...]]
 
 
 def lay_out(panels: Sequence[Panel], columns: int | None, width: float, tallest: float) -> Layout:
@@ -69,7 +69,7 @@ def lay_out(panels: Sequence[Panel], columns: int | None, width: float, tallest:
 def arrange(figure: Figure, panels: Sequence[Panel], layout: Layout) -> None:
     """Give an empty figure its size, its panels' axes and its legend, but no data yet."""
     size = layout.size
-    figure.set_size_inches(np.divide(size, DPI))
+    figure.set_size_inches(size[0] / DPI, size[1] / DPI)
     for panel, (left, top, width, height) in zip(panels, layout.boxes, strict=True):
         box = np.array([[left, size[1] - top - height], [width, height]]) / size
         dress(panel, figure.add_axes(tuple(box.ravel()), anchor="NW"))

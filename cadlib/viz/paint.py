@@ -68,7 +68,7 @@ class QuickImage(AxesImage):
     def make_image(self, renderer: Any, magnification: float = 1, unsampled: bool = False) -> Any:
         """The pixels that fill the axes, bottom row first, and where they go."""
         picture, box, (low, high) = self.picture, self.axes.bbox, self.get_clim()
-        size = np.maximum(np.rint(box.size * magnification), 1).astype(int)
+        size = np.maximum(np.rint(np.multiply(box.size, magnification)), 1).astype(int)
         view = np.column_stack([self.axes.get_xlim(), self.axes.get_ylim()])
         window = (view - picture.extent[0]) / (picture.extent[1] - picture.extent[0])
         if picture.array.ndim == 3:

@@ -111,7 +111,7 @@ class Picture:
             if pixel_mm is not None or frame is not None:
                 raise ValueError("extent= is for a plain array, with no pixel size and no frame")
             self.extent = np.array(extent, float)[[[0, 3], [1, 2]]]
-        elif found and step is not None:
+        elif isinstance(found, Detection) and step is not None:
             self.extent = _corners(found.frame)
         self.mm_per_xy = None if pixel_mm is None else np.broadcast_to(pixel_mm, 2)[::-1]
         self.title, self.labels = title, (xlabel, ylabel)

@@ -148,10 +148,10 @@ class Plot:
             call(ax)
         ax.autoscale_view()
         ax.set_aspect("equal" if self.equal else "auto")
-        ax.set_ylim(sorted(ax.get_ylim(), reverse=bool(self.names[1])))  # a list reads downward
-        for set_limits, ends in zip((ax.set_xlim, ax.set_ylim), self.limits, strict=True):
+        ax.yaxis.set_inverted(bool(self.names[1]))  # a list reads downward
+        for name, ends in zip(("xlim", "ylim"), self.limits, strict=True):
             if ends is not None and ends[0] != ends[1]:
-                set_limits(*ends)
+                ax.set(**{name: ends})
 
     def _look(self, label: str, colour: str, **look: Any) -> dict[str, Any]:
         look["color"] = hex_colour(colour or CYCLE[self._series % len(CYCLE)])

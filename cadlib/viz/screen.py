@@ -26,18 +26,18 @@ class Screen:
     are kept as pixels while their limits stay the same too ("blitting").
     """
 
-    def __init__(self, columns: int | None = None, height: int = 380, width: int = WIDTH) -> None:
-        self.columns, self.height, self.width = columns, height, width
+    def __init__(self, columns: int | None = None, height: int = 380) -> None:
+        self.columns, self.height = columns, height
         self._arrangement: Any = None
 
     def render(self, parts: Sequence[Panel | Figure]) -> Image.Image:
         """The panels in a grid, and each figure at its own size beside or beneath them."""
         images = [_as_image(part) for part in parts if isinstance(part, Figure)]
         if panels := [part for part in parts if not isinstance(part, Figure)]:
-            room = self.width - sum(image.width + GAP for image in images)
-            grid = self._draw(panels, room if room >= NARROWEST else self.width)
+            room = WIDTH - sum(image.width + GAP for image in images)
+            grid = self._draw(panels, room if room >= NARROWEST else WIDTH)
             images.insert(parts.index(panels[0]), grid)
-        return _flow(images, self.width)
+        return _flow(images, WIDTH)
 
     def _draw(self, panels: list[Panel], width: int) -> Image.Image:
         plan = layout.lay_out(panels, self.columns, width, self.height)
@@ -45,8 +45,8 @@ class Screen:
         # Until this frame is whole there is nothing to reuse: an error may leave it half drawn.
         before, self._arrangement = self._arrangement, None
         if arrangement != before:
-            with mpl.rc_context(STYLE):
-                self._canvas = FigureCanvasAgg(Figure(dpi=DPI, layout="none"))
+            with mpl.rc_context(STYLE | {"figure.constrained_layout.use": False}):
+                self._canvas = FigureCanvasAgg(Figure(dpi=DPI))
                 layout.arrange(self._canvas.figure, panels, plan)
             self._limits: Any = None
         canvas, figure = self._canvas, self._canvas.figure

@@ -1,8 +1,7 @@
 """The course's one widget maker: controls, a function that describes a picture, and no flicker."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from html import escape
 from time import perf_counter
 from typing import Any
@@ -20,7 +19,7 @@ from cadlib.viz.layout import WIDTH, Panel
 from cadlib.viz.screen import Screen, encode, with_words
 from cadlib.viz.style import COLOURS
 
-_ALIVE: WeakKeyDictionary["Live", None] = WeakKeyDictionary()  # as an ordered set
+_ALIVE: WeakKeyDictionary[Any, None] = WeakKeyDictionary()  # an ordered set, with the explorers
 
 
 class Live:
@@ -38,20 +37,19 @@ class Live:
         The widget that shows the panels. Its `value` is the JPEG.
     """
 
-    def __init__(
-        self, draw: Callable[..., Any], controls: Mapping[str, w.Widget], **layout: Any
-    ) -> None:
+    def __init__(self, draw: Callable, controls: dict[str, w.Widget], screen: Screen) -> None:
         self.name = getattr(draw, "__name__", "draw")
-        self.controls, self._draw, self._screen = dict(controls), draw, Screen(**layout)
+        self.controls, self._draw, self._screen = controls, draw, screen
         self.image = w.Image(
             format="jpeg", layout={"max_width": "100%", "align_self": "flex-start"}
         )
         self._words, self._error = w.HTML(), w.HTML()
-        self._held = False
+        self._moving = False
         self.redraw()
         for control in controls.values():
-            control.observe(self._changed, "value")
-        self.widget = self._arrange()
+            control.observe(lambda _: None if self._moving else self.set(), "value")
+        row = w.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
+        self.widget = w.VBox([row, self._error, self.image, self._words])
         _ALIVE[self] = None
 
     def redraw(self) -> None:
@@ -72,52 +70,34 @@ class Live:
         self.caption = "\n".join(part for part in parts if isinstance(part, str))
         self._frame = self._screen.render(self.panels)
         self.image.value = encode(self._frame, quality=90)
-        self._words.value = paragraph(self.caption)
+        self._words.value = _paragraph(self.caption)
 
     def set(self, **values: Any) -> None:
         """Move several controls, and draw once."""
-        with self._together():
+        self._moving = True
+        try:
             for name, value in values.items():
                 self.controls[name].value = value
+            self.redraw()
+            self._error.value = ""
+        except Exception as error:  # shown in the widget, since a callback's error would be lost
+            message = f"The picture is out of date. {type(error).__name__}: {error}"
+            self._error.value = _paragraph(message, f"color:{COLOURS['red']};font-weight:bold")
+            raise
+        finally:
+            self._moving = False
 
     def exercise(self, clock: Callable[[], float] = perf_counter) -> list[dict[str, Any]]:
         """Move each control to both of its ends and back, and time every move. Errors raise."""
         moves = []
-        for name in list(self.controls):
-            control = self.controls[name]
+        for name, control in self.controls.items():
             for value in [*ends(control), control.value]:
                 if value != control.value:
                     before, start = self.image.value, clock()
                     control.value = value
-                    move = {"widget": self.name, "control": name, "value": value}
-                    moves.append(
-                        move | {"seconds": clock() - start, "changed": self.image.value != before}
-                    )
+                    outcome = {"seconds": clock() - start, "changed": self.image.value != before}
+                    moves.append({"widget": self.name, "control": name, "value": value, **outcome})
         return moves
-
-    @contextmanager
-    def _together(self) -> Iterator[None]:
-        """Draw once at the end. A failure shows in the widget, since a callback's would be lost."""
-        if self._held:
-            yield
-            return
-        self._held = True
-        try:
-            yield
-            self.redraw()
-            self._error.value = ""
-        except Exception as error:
-            message = f"The picture is out of date. {type(error).__name__}: {error}"
-            self._error.value = paragraph(message, f"color:{COLOURS['red']};font-weight:bold")
-            raise
-        finally:
-            self._held = False
-
-    def _changed(self, _: Any) -> None:
-        self.set()
-
-    def _arrange(self) -> w.Widget:
-        return w.VBox([flow(self.controls.values()), self._error, self.image, self._words])
 
     def _still_words(self) -> str:
         settings = ", ".join(setting(control) for control in self.controls.values())
@@ -165,17 +145,14 @@ def live(
     >>> figure.caption
     'It ends at 8.'
     """
-    starts = {
-        name: parameter.default
-        for name, parameter in inspect.signature(draw).parameters.items()
-        if parameter.default is not parameter.empty
-    }
+    parameters = inspect.signature(draw).parameters.values()
+    starts = {x.name: x.default for x in parameters if x.default is not x.empty}
     made = {name: make_control(name, spec, starts.get(name)) for name, spec in controls.items()}
-    return Live(draw, made, columns=columns, height=height)
+    return Live(draw, made, Screen(columns, height))
 
 
 def live_widgets() -> list[Live]:
-    """List the interactive figures of this kernel.
+    """List the interactive figures and explorers of this kernel.
 
     Returns
     -------
@@ -203,12 +180,7 @@ def exercise_widgets(clock: Callable[[], float] = perf_counter) -> pd.DataFrame:
     return pd.DataFrame(moves, columns=["widget", "control", "value", "seconds", "changed"])
 
 
-def flow(widgets: Iterable[w.Widget]) -> w.Box:
-    """Widgets side by side, wrapping on to new lines."""
-    return w.Box(list(widgets), layout={"flex_flow": "row wrap"})
-
-
-def paragraph(text: str, css: str = "") -> str:
+def _paragraph(text: str, css: str = "") -> str:
     """Plain text as HTML."""
     style = f"line-height:1.45;max-width:{WIDTH}px;white-space:pre-wrap;{css}"
     return f'<div style="{style}">{escape(text)}</div>' if text else ""
