@@ -22,7 +22,6 @@ def record_last(folder: str, stem: str, control: str) -> None:
     if isinstance(shown, Live) and (control := control or main_control(shown)):
         print(player(shown, Path(folder), stem, control))
     elif isinstance(shown, w.Widget) and hasattr(shown, "save"):
-        Path(folder, f"{stem}.html").unlink(missing_ok=True)
         shown.save(Path(folder, f"{stem}.html"))
         print(
             f'<iframe class="explorer" src="{stem}.html" title="The explorer" loading="lazy">'

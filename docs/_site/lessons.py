@@ -48,7 +48,8 @@ def record_widgets(notebook: NotebookNode, page: Path) -> None:
             return "".join(x.text for x in outputs if x.get("name") == "stdout")
 
         # An empty cache hides fetched databases, whose pictures may not be published.
-        with client.setup_kernel(env=os.environ | {"CADLIB_CACHE_DIR": empty}):
+        private = dict.fromkeys(["CADLIB_CACHE_DIR", "CADLIB_STATE_DIR"], empty)
+        with client.setup_kernel(env=os.environ | private):
             for number, cell in enumerate(notebook.cells[: max(widgets) + 1]):
                 if cell.cell_type == "code":
                     run(cell.source)
