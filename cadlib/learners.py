@@ -1,10 +1,12 @@
-"""Trained scikit-learn classifiers as plain arrays: safe to save, quick to run, able to explain.
+"""Ensembles of trained scikit-learn classifiers: their log-odds, and the reasons for them.
+
+The built-in kinds become plain arrays, which load quickly and with any version of scikit-learn.
 
 >>> from sklearn.ensemble import HistGradientBoostingClassifier
 >>> x = np.column_stack([np.arange(100.0), np.zeros(100)])
 >>> model = export(HistGradientBoostingClassifier().fit(x, x[:, 0] >= 50))
->>> probability(model, [[10, 0], [90, 0]]).round(2).tolist()
-[0.0, 1.0]
+>>> np.sign(log_odds(model, [[10, 0], [90, 0]])).tolist()
+[-1.0, 1.0]
 >>> np.sign(contributions(model, [[90, 0]])).tolist()
 [[1.0, 0.0]]
 """
@@ -14,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import logit
 
 Model = dict[str, Any]
 #: A forest's vote can be exactly 0 or 1, whose log-odds are infinite.
@@ -62,22 +64,6 @@ def log_odds(model: Model, features: ArrayLike) -> np.ndarray:
     """
     x = np.asarray(features, float)
     return np.mean([_output(member, x) for member in _members(model)], axis=0)
-
-
-def probability(model: Model, features: ArrayLike) -> np.ndarray:
-    """Turn an ensemble's `log_odds` z into the probability of the second class, 1 / (1 + e^-z).
-
-    Parameters
-    ----------
-    model : dict
-        From `export`.
-    features : (n, n_features) array
-
-    Returns
-    -------
-    probability : (n,) array
-    """
-    return expit(log_odds(model, features))
 
 
 def contributions(model: Model, features: ArrayLike) -> np.ndarray:

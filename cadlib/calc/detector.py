@@ -215,7 +215,17 @@ class CalcDetector(Detector):
         return Candidates(table, breast.frame, peaks[evidence >= clusters.CLEAR_EVIDENCE])
 
     def reasons(self, mark: Mark) -> dict[str, float]:
-        """The evidence that each of its spots gave. Together they are the mark's `evidence`."""
+        """Explain a mark's score, by the evidence that its peaks gave.
+
+        Parameters
+        ----------
+        mark : Mark
+
+        Returns
+        -------
+        reasons : dict of str to float
+            One entry for each of `clusters.SHARES`. Their sum is the mark's evidence.
+        """
         return {name: mark.features[name] for name in clusters.SHARES}
 
     def gates(self, found: Detection, region: np.ndarray) -> list[Gate]:

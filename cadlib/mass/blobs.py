@@ -1,4 +1,4 @@
-"""Candidates: bright, roughly round places of any size. Taught in notebook 11."""
+"""Candidate detection: bright, roughly round places of any size. Taught in notebook 11."""
 
 import numpy as np
 
@@ -11,10 +11,24 @@ RADII_MM = 3 * 2 ** (np.arange(7) / 2)
 
 
 def blobness(tissue: np.ndarray, ridge_penalty: float) -> np.ndarray:
-    """One map per radius in `RADII_MM`, on a grid half as fine: σ² (−mean − penalty · |part|).
+    """Filter for blobs at seven scales, with scale-normalised Hessian eigenvalues.
+
+        b = σ² (-mean - ridge_penalty |part|),  with mean and part from `tissue.hessian`
 
     With no penalty this is the Laplacian of Gaussian, which peaks on a disc of radius σ√2 but also
-    likes ridges. With a penalty of 1 it is the weaker curvature, which is zero on a ridge.
+    responds to ridges. With a penalty of 1 it is the weaker curvature, which is 0 on a ridge.
+
+    Parameters
+    ----------
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+    ridge_penalty : float
+        From 0 to 1.
+
+    Returns
+    -------
+    maps : (7, rows / 2, columns / 2) array
+        One map for each of `RADII_MM`, on 1 mm pixels, in units of texture.
     """
     pixel_mm = 2 * PIXEL_MM
     smooth, done = tissue[1, ::2, ::2], BLURS_MM[1]
@@ -27,12 +41,27 @@ def blobness(tissue: np.ndarray, ridge_penalty: float) -> np.ndarray:
 
 
 def strongest_blobs(maps: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:
-    """Rows of (x, y, radius in mm, strength), strongest first: peaks over place and size."""
+    """Find the scale-space extrema: the peaks of blobness over both place and size.
+
+    Parameters
+    ----------
+    maps : (7, rows / 2, columns / 2) array
+        From `blobness`.
+    mask : (rows, columns) array of bool
+        The breast.
+    count : int
+        The most candidates to keep.
+
+    Returns
+    -------
+    blobs : (n, 4) array
+        Rows of x and y in working pixels, radius in mm, and strength. The strongest is first.
+    """
     allowed = mask[::2, ::2].copy()
     allowed[:, :2] = allowed[:, 2:3]  # a mass cut by the chest wall peaks on the wall itself
     peaks = local_maxima(maps) & allowed & (maps > 0)
     where = np.argwhere(peaks)[np.argsort(-maps[peaks], kind="stable")[:count]]
-    # A parabola through each peak frees it from the grid, so a resampled film gives the same one.
+    # A parabola through each peak frees it from the grid, so resampling does not move it.
     padded, top = np.pad(maps, 1, mode="reflect"), maps[tuple(where.T)]
     exact = where.astype(float)
     for axis, step in enumerate(np.eye(3, dtype=int)):
@@ -45,11 +74,29 @@ def strongest_blobs(maps: np.ndarray, mask: np.ndarray, count: int) -> np.ndarra
 def blob_gates(
     maps: np.ndarray, blobs: np.ndarray, count: int, mask: np.ndarray, region: np.ndarray
 ) -> list[Gate]:
-    """The tests that `region` faced on its way to holding one of the `count` `blobs`."""
+    """List the tests that a region faced on its way to holding a candidate.
+
+    Parameters
+    ----------
+    maps : (7, rows / 2, columns / 2) array
+        From `blobness`.
+    blobs : (n, 4) array
+        From `blobs.strongest_blobs`.
+    count : int
+        The most candidates that were kept.
+    mask : (rows, columns) array of bool
+        The breast.
+    region : (rows, columns) array of bool
+
+    Returns
+    -------
+    gates : list of Gate
+        Whether its blobness was high enough, and whether it held a high enough peak.
+    """
     rows, columns = np.nonzero(region)
     peak = float(maps[:, rows // 2, columns // 2].max())
     needed = float(blobs[-1, 3]) if len(blobs) == count else 0.0
-    text = f"Its blobness reaches {peak:.2f}, and a candidate on this film needs {needed:.2f}."
+    text = f"Its blobness reaches {peak:.2f}, and a candidate on this image needs {needed:.2f}."
     strong = Gate("blobness", peak >= needed and peak > 0, peak, needed, text)
 
     x, y, _, strength = strongest_blobs(maps, mask, maps.size).T

@@ -1,4 +1,4 @@
-"""Where a candidate lies, and how it compares with the rest of its film. Taught in notebook 11."""
+"""Context features: where a candidate lies, and how it compares with its image. Notebook 11."""
 
 import numpy as np
 from scipy import ndimage as ndi
@@ -22,7 +22,18 @@ _COMPARED = (
 
 
 def nipple(mask: np.ndarray) -> np.ndarray:
-    """A stand-in for the nipple: (x, y) of the middle of the breast's foremost 3 mm."""
+    """Estimate the nipple's position, as the middle of the breast's foremost 3 mm.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+        The breast.
+
+    Returns
+    -------
+    nipple : (2,) array
+        Its (x, y), in working pixels.
+    """
     rows, columns = np.nonzero(mask)
     front = columns >= columns.max() - 3 / PIXEL_MM
     return np.array([columns.max(), rows[front].mean()])
@@ -31,13 +42,30 @@ def nipple(mask: np.ndarray) -> np.ndarray:
 def place_features(
     mask: np.ndarray, depth: np.ndarray, centres: np.ndarray, radii_mm: np.ndarray
 ) -> Features:
-    """Distances to the skin, the chest wall and the nipple."""
+    """Measure the distances to the skin, the chest wall and the nipple.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+        The breast.
+    depth : (rows, columns) array
+        The distance from the skin, in mm.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "place": distances in mm or their logarithms, shares, and an angle in radians.
+    """
     here = tuple(centres.T[::-1])
     tip = nipple(mask)
     wall = np.argmax(mask.any(axis=0))
     to_wall, (back, down) = (centres[:, 0] - wall) * PIXEL_MM, (centres - tip).T * PIXEL_MM
     rows, columns = ring = ray.ray_points(centres, 1.5 * radii_mm[:, None, None])
-    on_film = (columns >= 0) & (rows >= 0) & (rows < len(mask))
+    in_image = (columns >= 0) & (rows >= 0) & (rows < len(mask))
     return {
         "place: from skin": np.log1p(ray.sample(depth, here)),
         "place: depth share": ray.sample(depth, here) / depth.max(),
@@ -45,12 +73,27 @@ def place_features(
         "place: wall share": to_wall / ((tip[0] - wall + 1) * PIXEL_MM),
         "place: from nipple": np.hypot(back, down),
         "place: off axis": np.abs(np.arctan2(down, 1 - back)),
-        "place: ring in breast": (ray.nearest(mask, ring) & on_film).mean(axis=(1, 2)),
+        "place: ring in breast": (ray.nearest(mask, ring) & in_image).mean(axis=(1, 2)),
     }
 
 
 def muscle_features(muscle: np.ndarray, centres: np.ndarray, radii_mm: np.ndarray) -> Features:
-    """Centimetres outside the pectoral muscle (negative inside), and how much of it lies round."""
+    """Measure the distance to the pectoral muscle, and how much of it surrounds the candidate.
+
+    Parameters
+    ----------
+    muscle : (rows, columns) array of bool
+        The pectoral muscle.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "muscle". The distance is in cm, from -4 (inside the muscle) to 4.
+    """
     coarse = muscle[::4, ::4]
     outside_mm = np.full(coarse.shape, np.inf)
     if coarse.any():
@@ -63,7 +106,23 @@ def muscle_features(muscle: np.ndarray, centres: np.ndarray, radii_mm: np.ndarra
 
 
 def gland_features(tissue: np.ndarray, mask: np.ndarray, blobs: np.ndarray) -> Features:
-    """How a candidate stands out from the tissue near it, and where it lies in the gland."""
+    """Compare each candidate with the fibroglandular tissue near it, and locate it there.
+
+    Parameters
+    ----------
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+    mask : (rows, columns) array of bool
+        The breast.
+    blobs : (n, 4) array
+        From `blobs.strongest_blobs`.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "gland", mostly in standard deviations. The numbers in the names are the widths
+        of neighbourhoods, in mm.
+    """
     (fine, middle, broad), inside = tissue[:, ::4, ::4], mask[::4, ::4]
     here = y, x = tuple(blobs[:, 1::-1].T / 4)
     core, spread = ray.sample(broad, here), broad[inside].std() + 1e-3
@@ -91,7 +150,24 @@ def gland_features(tissue: np.ndarray, mask: np.ndarray, blobs: np.ndarray) -> F
 def density_features(
     images: dict[str, np.ndarray], mask: np.ndarray, centres: np.ndarray, radii_mm: np.ndarray
 ) -> Features:
-    """The share of the breast that is darker than the candidate, and than its surroundings."""
+    """Compare the grey level of each candidate, and of its surroundings, with the breast's.
+
+    Parameters
+    ----------
+    images : dict of str to (rows, columns) array
+        Versions of the image, each with a name for its features.
+    mask : (rows, columns) array of bool
+        The breast.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "density". A rank is the share of the breast that is darker.
+    """
     features = {}
     zones = {"core": [0.2, 0.5], "near": [1.4, 1.8], "far": [2.5, 3.5]}
     for name, smooth in images.items():
@@ -106,7 +182,18 @@ def density_features(
 
 
 def rival_features(features: Features) -> Features:
-    """Each candidate against the film's others: in a breast full of blobs, one more is normal."""
+    """Compare each candidate with the image's others: among many blobs, one more is normal.
+
+    Parameters
+    ----------
+    features : dict of str to (n,) array
+        The other features of all the candidates of one image.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "rivals": minus the logarithm of the rank, and the lead over the best eight.
+    """
     compared = {}
     for name in _COMPARED:
         values, short = features[name], name.replace(":", "")

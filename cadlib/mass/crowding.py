@@ -1,4 +1,4 @@
-"""Let a film's candidates compete, once each has its own score. Taught in notebook 11."""
+"""Let an image's candidates compete, once each has its own score. Taught in notebook 11."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,9 +12,31 @@ def compete(
     duplicate_penalty: float,
     rivalry: float,
 ) -> np.ndarray:
-    """Log-odds lowered for a better candidate in the same place, and for good ones elsewhere.
+    """Apply soft non-maximum suppression, and lower the scores in an image with many good ones.
 
-    A breast seldom holds several masses, so many suspicious places mean busy tissue.
+    A breast seldom holds several masses, so many suspicious places suggest normal, patchy tissue.
+
+        z' = z - duplicate_penalty d - rivalry ln(0.3 + Σ p)
+
+    Here d is 1 if a better candidate lies in the same place, and the sum is over the probabilities
+    of the candidates elsewhere.
+
+    Parameters
+    ----------
+    log_odds : (n,) array
+        Each candidate's own log-odds, z.
+    centres_mm : (n, 2) array
+        Each candidate's position, in mm.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+    duplicate_penalty : float
+        In log-odds; 0 for off.
+    rivalry : float
+        0 for off.
+
+    Returns
+    -------
+    log_odds : (n,) array
     """
     same_place = cdist(centres_mm, centres_mm) < np.maximum.outer(radii_mm, radii_mm).clip(5)
     duplicate = (same_place & (log_odds > log_odds[:, None])).any(axis=1)

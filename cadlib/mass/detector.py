@@ -33,19 +33,37 @@ class MassDetector(Detector):
 
     Parameters
     ----------
-    evening : how far the grey scale is bent to make texture even, from 0 (not at all) to 1.
-    fall_off_mm : how far in from the skin the breast's thinning is made good.
-    ridge_penalty : 0 takes any bright place as a blob; 1 gives a straight ridge nothing.
-    max_candidates : how many blobs of a film are described and scored.
-    families : the families of features to learn from, out of `features.FAMILIES`.
-    learners : any of "linear", "trees" and "network". Their log-odds are averaged.
-    best_hit_only : learn a mass from its best candidates, not from all within its outline.
-    panels : how many times the learners are trained, each time on different examples.
-    duplicate_penalty : the log-odds lost by a candidate with a better one in the same place.
-    rivalry : how strongly a candidate is marked down for good candidates elsewhere on its film.
-    asymmetry, agreement : the weights of a like candidate in the other breast (against), and in
-        the other view of this breast (for). They act only when those films are given.
-    threshold, max_marks : a mark scores above the one, and a film has at most the other.
+    evening : float
+        Noise equalisation: how far the grey scale is bent to make texture even, from 0 to 1.
+    fall_off_mm : float
+        Peripheral equalisation: how far in from the skin the breast's thinning is corrected.
+    ridge_penalty : float
+        0 takes any bright place as a blob; 1 gives a straight ridge nothing.
+    max_candidates : int
+        How many blobs of an image are described and scored.
+    families : sequence of str
+        The families of features to learn from, out of `features.FAMILIES`.
+    learners : scikit-learn classifier, str, or a tuple of them
+        What tells masses from false positives. The built-in kinds are "linear", "trees" and
+        "network". The log-odds of several are averaged.
+    best_hit_only : bool
+        Multiple-instance learning: learn a mass from its best candidates, and not from every one
+        inside its outline.
+    panels : int
+        The ensemble: how many times the learners are trained, each time on different examples.
+    duplicate_penalty : float
+        Non-maximum suppression: the log-odds lost for a better candidate in the same place.
+    rivalry : float
+        How strongly a candidate's score is lowered for good candidates elsewhere in its image.
+    asymmetry, agreement : float
+        The weights of a like candidate in the other breast (against), and in the other view of
+        this breast (for). They act only when those images are given.
+    threshold : float
+        A mark scores above this.
+    max_marks : int or None
+        The most marks on one image.
+    random_state : int or None
+        Fixes every random choice in training.
     """
 
     evening: float = 1.0
@@ -109,7 +127,7 @@ class MassDetector(Detector):
         return _as_score(compete(alone, *place, self.duplicate_penalty, self.rivalry))
 
     def compare_views(self, table: pd.DataFrame, others: Sequence[pd.DataFrame]) -> np.ndarray:
-        """Films whose side or view is unknown are passed over, and repeated views averaged."""
+        """Images whose side or view is unknown are left out, and repeated views are averaged."""
         scores = table["score"].to_numpy()
         for relation, echo, weight in (
             ("other breast", views.mirror_echo, -self.asymmetry),
@@ -121,7 +139,18 @@ class MassDetector(Detector):
         return scores
 
     def reasons(self, mark: Mark) -> dict[str, float]:
-        """Log-odds, against an average training example, for each family of features."""
+        """Explain a mark's score, by `learners.contributions`.
+
+        Parameters
+        ----------
+        mark : Mark
+
+        Returns
+        -------
+        reasons : dict of str to float
+            The log-odds that each family of features gave, against an average training example, and
+            those from the other candidates. The largest is first.
+        """
         names = self.model_["features"].tolist()
         x = training.inputs([[mark.features[name] for name in names]])
         shares = pd.Series(learners.contributions(self.model_, x)[0], names).groupby(family).sum()

@@ -1,4 +1,4 @@
-"""All the features of a film's candidates, in one table. Taught in notebook 11."""
+"""Feature extraction: every feature of an image's candidates, in one table. Notebook 11."""
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,18 @@ FAMILIES = (
 
 
 def family(name: str) -> str:
-    """The family of a feature; "" for a column that is not one."""
+    """Name the family of a feature.
+
+    Parameters
+    ----------
+    name : str
+        A column's name, such as "contrast: near worst".
+
+    Returns
+    -------
+    family : str
+        The part before the colon, or "" for a column that is not a feature.
+    """
     return name.split(":")[0] if ":" in name else ""
 
 
@@ -27,7 +38,30 @@ def describe(
     plain: np.ndarray,
     blobs: np.ndarray,
 ) -> pd.DataFrame:
-    """One row per blob. A feature's name starts with its family, as in "contrast: near worst"."""
+    """Measure every feature of every candidate.
+
+    Parameters
+    ----------
+    breast : Breast
+    depth : (rows, columns) array
+        The distance from the skin, in mm.
+    muscle : (rows, columns) array of bool
+        The pectoral muscle.
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+    sharper : (3, rows, columns) array
+        From `tissue.sharper`.
+    plain : (3, rows, columns) array
+        From `tissue.plain`.
+    blobs : (n, 4) array
+        From `blobs.strongest_blobs`.
+
+    Returns
+    -------
+    table : DataFrame
+        One row for each candidate: 279 features; x, y and the outline in working pixels; x_mm and
+        y_mm from the nipple; and radius_mm.
+    """
     centres, radii = blobs[:, :2], blobs[:, 2]
     unrolled = rays.unroll(tissue, centres, radii)
     margins = margin.trace_margins(unrolled, radii)

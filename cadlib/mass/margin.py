@@ -1,4 +1,4 @@
-"""Trace each candidate's margin, and describe it. Taught in notebook 11."""
+"""Segmentation: trace each candidate's margin, and describe it. Taught in notebook 11."""
 
 import numpy as np
 from scipy import ndimage as ndi
@@ -8,9 +8,21 @@ from cadlib.mass.rays import ANGLES, STEPS, Features, round_the_clock
 
 
 def best_path(reward: np.ndarray, turn_cost: float = 0.15) -> np.ndarray:
-    """The step on each ray that collects most reward, moving at most one step between rays.
+    """Find the contour with the greatest total reward, by dynamic programming.
 
-    Dynamic programming. It goes round twice and keeps the middle lap, so that the ends meet.
+    The contour moves at most one step from one ray to the next. The search goes round twice and
+    keeps the middle lap, so that the ends meet.
+
+    Parameters
+    ----------
+    reward : (n, angles, steps) array
+    turn_cost : float
+        What each move inwards or outwards costs.
+
+    Returns
+    -------
+    path : (n, angles) array of int
+        The step that is chosen on each ray.
     """
     count, angles, steps = reward.shape
     laps = np.arange(-angles // 2, angles + angles // 2) % angles
@@ -28,7 +40,20 @@ def best_path(reward: np.ndarray, turn_cost: float = 0.15) -> np.ndarray:
 
 
 def trace_margins(rays: np.ndarray, radii_mm: np.ndarray) -> np.ndarray:
-    """Millimetres from the centre to the margin, on each ray: where the tissue falls fastest."""
+    """Segment each candidate, along the contour on which the tissue darkens fastest.
+
+    Parameters
+    ----------
+    rays : (n, 32, 24) array
+        From `rays.unroll`.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    margins_mm : (n, 32) array
+        The distance from the centre to the margin on each ray, in mm.
+    """
     inward = ray.slopes(rays)[0][:, :, 3:18]
     typical = np.abs(inward).mean(axis=(1, 2), keepdims=True) + 1e-6
     reward = np.tanh(inward / typical / 3) * 3
@@ -37,12 +62,40 @@ def trace_margins(rays: np.ndarray, radii_mm: np.ndarray) -> np.ndarray:
 
 
 def outlines(centres: np.ndarray, margins_mm: np.ndarray) -> np.ndarray:
-    """The margins as polygons of (x, y)."""
+    """Turn margins into polygons.
+
+    Parameters
+    ----------
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    margins_mm : (n, 32) array
+        From `margin.trace_margins`.
+
+    Returns
+    -------
+    outlines : (n, 32, 2) array
+        The (x, y) of each corner, in working pixels.
+    """
     return np.concatenate(ray.ray_points(centres, margins_mm[:, :, None])[::-1], axis=2)
 
 
 def margin_features(tissue: np.ndarray, centres: np.ndarray, margins_mm: np.ndarray) -> Features:
-    """The margin's shape and sharpness, and the texture on both sides of it."""
+    """Measure the margin's shape and sharpness, and the texture on both sides of it.
+
+    Parameters
+    ----------
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    margins_mm : (n, 32) array
+        From `margin.trace_margins`.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The families "margin" and "texture". Shape is measured by Fourier descriptors.
+    """
     reach = margins_mm[:, :, None]
     size = np.sqrt((margins_mm**2).mean(axis=1))
     waves = np.abs(np.fft.rfft(margins_mm / size[:, None], axis=1)) / len(ANGLES)
@@ -79,7 +132,25 @@ def margin_features(tissue: np.ndarray, centres: np.ndarray, margins_mm: np.ndar
 
 
 def gradient_features(tissue: np.ndarray, centres: np.ndarray, margins_mm: np.ndarray) -> Features:
-    """How the slopes lie inside, on and outside the margin, each counting by its steepness."""
+    """Measure the directions of the gradients inside, on and outside the margin.
+
+    Each gradient counts by its size. The feature "inward" is the radial gradient index: the mean
+    radial part of the gradient, divided by its mean size.
+
+    Parameters
+    ----------
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    margins_mm : (n, 32) array
+        From `margin.trace_margins`.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "gradient", at a fine and a coarse scale.
+    """
     reach = margins_mm[:, :, None]
     zones = {
         "inside": reach * np.linspace(0.3, 0.8, 5),

@@ -1,4 +1,4 @@
-"""Look outwards from each candidate along rays. Taught in notebook 11.
+"""Features from rays that run outwards from each candidate. Taught in notebook 11.
 
 A mass is brighter than its surroundings in every direction; normal tissue, in only some. So most
 features here are low quantiles over the angle. Arrays are (candidate, angle, step outwards).
@@ -17,7 +17,22 @@ Features = dict[str, np.ndarray]
 
 
 def ray_points(centres: np.ndarray, distance_mm: np.ndarray, angles: np.ndarray = ANGLES) -> tuple:
-    """The (rows, columns) at these distances from each (x, y)."""
+    """Convert polar coordinates round each candidate to positions in the image.
+
+    Parameters
+    ----------
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    distance_mm : array that broadcasts to (n, angles, steps)
+        The distances from the centre, in mm.
+    angles : (angles,) array
+        In radians, clockwise from the direction of x.
+
+    Returns
+    -------
+    rows, columns : (n, angles, steps) arrays
+        In working pixels.
+    """
     reach = (distance_mm / PIXEL_MM).astype(np.float32)
     x, y = centres.T.astype(np.float32)[:, :, None, None]
     turn = angles.astype(np.float32)[:, None]
@@ -25,18 +40,57 @@ def ray_points(centres: np.ndarray, distance_mm: np.ndarray, angles: np.ndarray 
 
 
 def sample(image: np.ndarray, points: tuple) -> np.ndarray:
-    """Values between pixels. Beyond the film lies its mirror image."""
+    """Read an image between its pixels, by linear interpolation. Its borders are mirrored.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+    points : tuple of two arrays of one shape
+        Rows and columns, as from `ray_points`.
+
+    Returns
+    -------
+    values : array, shaped like each of `points`
+    """
     return ndi.map_coordinates(image, points, order=1, mode="mirror")
 
 
 def nearest(image: np.ndarray, points: tuple) -> np.ndarray:
-    """Like `sample`, but quicker: the value of the nearest pixel."""
+    """Read the nearest pixel to each point, which is quicker than `sample`.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+    points : tuple of two arrays of one shape
+        Rows and columns, as from `ray_points`.
+
+    Returns
+    -------
+    values : array, shaped like each of `points`
+    """
     rows, columns = (np.rint(np.abs(p)).astype(np.intp) for p in points)
     return image.take(np.ravel_multi_index((rows, columns), image.shape, mode="clip"))
 
 
 def unroll(tissue: np.ndarray, centres: np.ndarray, radii_mm: np.ndarray) -> np.ndarray:
-    """The tissue along the rays, out to three radii; smoother for big candidates than small."""
+    """Take the polar transform round each candidate, out to three radii.
+
+    Larger candidates are read from smoother layers.
+
+    Parameters
+    ----------
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    rays : (n, 32, 24) array
+        The tissue at each of `ANGLES` and `STEPS`.
+    """
     rays = np.zeros((len(centres), len(ANGLES), len(STEPS)), np.float32)
     level = np.log2(np.clip(radii_mm / 5, 1, 4))
     for step, layer in enumerate(tissue):
@@ -48,9 +102,20 @@ def unroll(tissue: np.ndarray, centres: np.ndarray, radii_mm: np.ndarray) -> np.
 
 
 def slopes(rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How steeply the tissue brightens towards the centre, and the cosine of that to its gradient.
+    """Measure the radial gradient, and the gradient convergence of the iris filter.
 
-    The cosine is the convergence: 1 where uphill points straight at the centre, at any contrast.
+    Parameters
+    ----------
+    rays : (n, 32, 24) array
+        From `rays.unroll`.
+
+    Returns
+    -------
+    inward : (n, 32, 24) array
+        How steeply the tissue brightens towards the centre, in units of texture per radius.
+    cosine : (n, 32, 24) array
+        The cosine of the angle between the gradient and the direction to the centre. It is 1 where
+        the gradient points at the centre, at any contrast.
     """
     inward = -np.gradient(rays, axis=2) * 8
     sideways = (np.roll(rays, -1, 1) - np.roll(rays, 1, 1)) / (2 * ANGLES[1] * STEPS)
@@ -58,7 +123,20 @@ def slopes(rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def round_the_clock(name: str, values: np.ndarray) -> Features:
-    """Sum up one value per angle: its mean, its worst eighth and half, and its spread."""
+    """Summarise one value for each angle, in a way that does not depend on direction.
+
+    Parameters
+    ----------
+    name : str
+        The start of each feature's name.
+    values : (n, angles) array
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The mean; the mean of the lowest eighth (worst); that of the rest of the lower half (low);
+        and the standard deviation (spread).
+    """
     ordered, count = np.sort(values, axis=1), values.shape[1]
     return {
         f"{name} mean": values.mean(axis=1),
@@ -69,7 +147,18 @@ def round_the_clock(name: str, values: np.ndarray) -> Features:
 
 
 def contrast_features(rays: np.ndarray) -> Features:
-    """How much brighter the core is than each ring, and how the rings are shaped."""
+    """Measure how much brighter the core is than each of `RINGS`, and how evenly.
+
+    Parameters
+    ----------
+    rays : (n, 32, 24) array
+        From `rays.unroll`.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "contrast", in units of texture or as ratios.
+    """
     core = rays[:, :, :4].mean(axis=(1, 2))[:, None]
     drops = {name: core - rays[:, :, a:b].mean(axis=2) for name, (a, b) in RINGS.items()}
     height = np.maximum(np.median(drops["near"], axis=1), 0)[:, None] + 0.5
@@ -88,7 +177,18 @@ def contrast_features(rays: np.ndarray) -> Features:
 
 
 def convergence_features(rays: np.ndarray) -> Features:
-    """Whether the slopes point at the centre: per ring, and in each ray's best stretch."""
+    """Measure gradient convergence (the iris filter), in each ring and each ray's best part.
+
+    Parameters
+    ----------
+    rays : (n, 32, 24) array
+        From `rays.unroll`.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        The family "convergence": summaries of the cosines from `slopes`.
+    """
     cosine = slopes(rays)[1]
     features: Features = {}
     for name, (a, b) in list(RINGS.items())[:5]:

@@ -17,9 +17,19 @@ Fields = dict[str, np.ndarray]
 
 
 def line_field(smooth: np.ndarray) -> np.ndarray:
-    """Complex: twice the direction of the bright line through each pixel, and its clarity (0 to 1).
+    """Estimate the orientation of the bright line through each pixel, from the Hessian.
 
-    Valleys are left out. The one between two spicules would count as a line across them.
+    Dark lines are left out, because the one between two spicules would count as a line across them.
+
+    Parameters
+    ----------
+    smooth : (rows, columns) array
+        One layer of tissue.
+
+    Returns
+    -------
+    field : (rows, columns) array of complex
+        The angle is twice the line's direction. The size is its clarity, from 0 to 1.
     """
     mean, part = hessian(smooth)
     strength = np.abs(part)
@@ -28,14 +38,37 @@ def line_field(smooth: np.ndarray) -> np.ndarray:
 
 
 def ridge_fields(tissue: np.ndarray) -> Fields:
-    """The lines of the first two layers of tissue."""
+    """Find the `line_field` of each of the first two layers of tissue.
+
+    Parameters
+    ----------
+    tissue : (3, rows, columns) array
+        The layers from `tissue.normalise`, finest first.
+
+    Returns
+    -------
+    fields : dict of str to (rows, columns) array of complex
+        The keys are "fine" and "coarse".
+    """
     return dict(zip(("fine", "coarse"), map(line_field, tissue), strict=False))
 
 
 def star_maps(field: np.ndarray) -> np.ndarray:
-    """How far the lines in each of `STAR_RINGS_MM` point at each place, on 1 mm pixels.
+    """Detect stellate patterns: how far the lines round each place point at it.
 
-    Every line votes for the places that it points at, so the sum is one convolution.
+    A line of direction θ, at distance r and bearing φ from a place, votes cos 2(θ - φ) / r for it.
+    That is the real part of the field times exp(-2iφ) / r, so the sum over a ring is one
+    convolution.
+
+    Parameters
+    ----------
+    field : (rows, columns) array of complex
+        From `line_field`.
+
+    Returns
+    -------
+    votes : (3, rows / 2, columns / 2) array
+        The mean vote of each of `STAR_RINGS_MM`, from -1 to 1, on 1 mm pixels.
     """
     rows, columns = np.array(field.shape) // 2
     coarse = np.mean([field[a::2, b::2][:rows, :columns] for a, b in np.ndindex(2, 2)], axis=0)
@@ -57,7 +90,22 @@ def _star_filters(shape: tuple[int, int]) -> np.ndarray:
 
 
 def star_features(fields: Fields, centres: np.ndarray, radii_mm: np.ndarray) -> Features:
-    """The best star near each candidate: spicules need not meet at the brightest point."""
+    """Read `star_maps` near each candidate, since spicules need not meet at its brightest point.
+
+    Parameters
+    ----------
+    fields : dict of str to complex array
+        From `ridge_fields`.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        Part of the family "spicules".
+    """
     features = {}
     points = ray.ray_points(centres / 2, radii_mm[:, None, None] * np.array([0.1, 0.3, 0.6]) / 2)
     for scale, field in fields.items():
@@ -71,7 +119,22 @@ def star_features(fields: Fields, centres: np.ndarray, radii_mm: np.ndarray) -> 
 
 
 def spicule_features(fields: Fields, centres: np.ndarray, radii_mm: np.ndarray) -> Features:
-    """How far the lines round each candidate point at it, on every side and not just on two."""
+    """Measure how far the lines round each candidate point at it, on all sides and not only two.
+
+    Parameters
+    ----------
+    fields : dict of str to complex array
+        From `ridge_fields`.
+    centres : (n, 2) array
+        The (x, y) of each candidate, in working pixels.
+    radii_mm : (n,) array
+        Each candidate's radius, in mm.
+
+    Returns
+    -------
+    features : dict of str to (n,) array
+        Part of the family "spicules": means of cos 2(θ - φ), as in `star_maps`, in three bands.
+    """
     features = {}
     spoke = np.exp(-2j * _ANGLES).astype(np.complex64)[:, None]
     for band, (start, end) in _BANDS_MM.items():

@@ -1,4 +1,4 @@
-"""Put every breast on the same footing, whatever its scanner. Taught in notebook 11."""
+"""Preprocessing: make breasts comparable, whatever their scanner. Taught in notebook 11."""
 
 import numpy as np
 from scipy import ndimage as ndi
@@ -12,12 +12,35 @@ _GREY_BANDS = 50
 
 
 def blur(image: np.ndarray, sigma_mm: float, pixel_mm: float = PIXEL_MM) -> np.ndarray:
-    """Gaussian smoothing. Borders are mirrors, so half a mass at the chest wall looks whole."""
+    """Smooth with a Gaussian. Borders are mirrored, so half a mass at the chest wall looks whole.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+    sigma_mm : float
+        The Gaussian's standard deviation, in mm.
+    pixel_mm : float
+        The side of a pixel, in mm.
+
+    Returns
+    -------
+    blurred : (rows, columns) array
+    """
     return filters.blur(image, sigma_mm, pixel_mm, mode="mirror")
 
 
 def interior(mask: np.ndarray) -> np.ndarray:
-    """The breast less 2 mm all round, where scanners leave bright edges."""
+    """Erode the breast by 2 mm, because scanners leave bright edges.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+        The breast.
+
+    Returns
+    -------
+    inside : (rows, columns) array of bool
+    """
     inside = filters.eroded(mask, 9)
     if not inside[::4, ::4].any():
         raise InputError("the breast is too thin to hold a mass (check the pixel size)")
@@ -25,10 +48,28 @@ def interior(mask: np.ndarray) -> np.ndarray:
 
 
 def even_greys(pixels: np.ndarray, mask: np.ndarray, strength: float) -> np.ndarray:
-    """Bend the grey scale until fine texture is equally strong at every grey level.
+    """Noise equalisation: bend the grey scale until texture is equally strong at every grey.
 
-    Film squeezes its brightest greys together, and every scanner adds a curve of its own. At a
-    `strength` of 1 each stretch of greys is divided by its texture, which undoes any such curve.
+    Film compresses its brightest greys, and every scanner adds a curve of its own. With t(g) the
+    mean fine texture at grey level g, the new grey level is
+
+        f(g) = ∫ t(u)^-strength du,  from u = 0 to g
+
+    At a `strength` of 1, this undoes any such curve.
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+        The image on the working grid of 0.5 mm pixels, from 0 to 1.
+    mask : (rows, columns) array of bool
+        The breast.
+    strength : float
+        From 0 (no change) to 1.
+
+    Returns
+    -------
+    even : (rows, columns) array
+        From 0 to 1.
     """
     fine, smooth = blur(pixels, BLURS_MM[0]), blur(pixels, BLURS_MM[1])
     texture = np.abs(fine - smooth)[mask]
@@ -45,9 +86,26 @@ def even_greys(pixels: np.ndarray, mask: np.ndarray, strength: float) -> np.ndar
 
 
 def flatten(pixels: np.ndarray, mask: np.ndarray, depth: np.ndarray, reach_mm: float) -> np.ndarray:
-    """Lift the thin, dark rim of the breast, and fill the air with the tissue next to it.
+    """Peripheral equalisation: lift the breast's thin, dark rim, and fill the air with tissue.
 
-    Down to `reach_mm` below the skin, each pixel loses the mean grey level of its own depth.
+    Each pixel loses the mean grey level at its own distance from the skin. The air takes the grey
+    of the nearest tissue, so that the skin line is no edge.
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+        The image on the working grid of 0.5 mm pixels, from 0 to 1.
+    mask : (rows, columns) array of bool
+        The breast.
+    depth : (rows, columns) array
+        The distance from the skin, in mm.
+    reach_mm : float
+        Deeper pixels are treated as if they lay at this depth.
+
+    Returns
+    -------
+    flat : (rows, columns) array
+        In grey levels, about 0 on average.
     """
     layer = depth[mask].astype(int)
     total, count = np.bincount(layer, pixels[mask]), np.bincount(layer)
@@ -65,7 +123,20 @@ def flatten(pixels: np.ndarray, mask: np.ndarray, depth: np.ndarray, reach_mm: f
 
 
 def normalise(flat: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The tissue blurred by each of `BLURS_MM`, in units of this breast's own typical texture."""
+    """Blur at three scales, and divide by this breast's own typical texture.
+
+    Parameters
+    ----------
+    flat : (rows, columns) array
+        From `flatten`.
+    mask : (rows, columns) array of bool
+        The breast.
+
+    Returns
+    -------
+    tissue : (3, rows, columns) array
+        One layer for each of `BLURS_MM`, in units of texture. The median tissue is 0.
+    """
     layers = [flat]
     for extra in np.sqrt(np.diff(np.square([0, *BLURS_MM]))):
         layers.append(blur(layers[-1], extra))
@@ -77,22 +148,63 @@ def normalise(flat: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 def sharper(flat: np.ndarray, mask: np.ndarray, tissue: np.ndarray) -> np.ndarray:
-    """Layers like `tissue`, which `normalise` made from `flat`, but each half as blurred."""
+    """Make layers like those of `normalise`, but each half as blurred.
+
+    Parameters
+    ----------
+    flat : (rows, columns) array
+        From `flatten`.
+    mask : (rows, columns) array of bool
+        The breast.
+    tissue : (3, rows, columns) array
+        What `normalise` made from `flat`.
+
+    Returns
+    -------
+    sharper : (3, rows, columns) array
+        In the units of `tissue`.
+    """
     gain = tissue[0][mask].std() / blur(flat, BLURS_MM[0])[mask].std()
     finest = gain * (blur(flat, BLURS_MM[0] / 2) - np.median(flat[mask]))
     return np.array([finest, *tissue[:2]])
 
 
 def plain(pixels: np.ndarray, mask: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """Normalised layers of the film as it is, with only its air filled."""
+    """Make the layers of `normalise` with no noise equalisation and no peripheral equalisation.
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+        The image on the working grid of 0.5 mm pixels, from 0 to 1.
+    mask : (rows, columns) array of bool
+        The breast.
+    depth : (rows, columns) array
+        The distance from the skin, in mm.
+
+    Returns
+    -------
+    plain : (3, rows, columns) array
+        In units of texture.
+    """
     return normalise(flatten(pixels, mask, depth, 0), mask)
 
 
 def hessian(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Second derivatives as (mean curvature, its direction-dependent part).
+    """Measure curvature. The Hessian's eigenvalues are mean ± |part|.
 
-    The eigenvalues are mean ± |part|. The part is complex, and its angle is twice the direction
-    along a bright ridge, so that a line and the same line reversed are one.
+        mean = (Ixx + Iyy) / 2,  part = (Ixx - Iyy) / 2 + i Ixy
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+
+    Returns
+    -------
+    mean : (rows, columns) array
+        The mean curvature, in grey levels per square pixel.
+    part : (rows, columns) array of complex
+        Its angle is twice the direction along a bright ridge, so that a line and the same line
+        reversed are one.
     """
     p = np.pad(image, 1, mode="reflect")
     xx = p[1:-1, 2:] + p[1:-1, :-2] - 2 * image

@@ -1,4 +1,4 @@
-"""Learn which candidates are masses. Taught in notebook 11."""
+"""False-positive reduction: learn which candidates are masses. Taught in notebook 11."""
 
 import warnings
 from collections.abc import Sequence
@@ -17,20 +17,44 @@ LEARNERS = ("linear", "trees", "network")
 HARD_SHARE, EASY_SHARE = 0.15, 0.1  # of healthy candidates: the most mass-like, and the rest
 FEWEST_EASY = 2000
 # Which hits are really the mass is uncertain, so the panels differ on it. Each has the share of
-# healthy candidates that a film's best hit, and that any other hit, must outscore to count.
+# healthy candidates that an image's best hit, and that any other hit, must outscore to count.
 BARS = ((0, np.inf), (0.9, 0.97), (0.96, 0.96))
 
 
 def inputs(features: Any) -> np.ndarray:
-    """Features with their long tails drawn in, so that one bright clip cannot sway a network."""
+    """Compress the features' long tails, so that one bright clip cannot dominate a classifier.
+
+    Parameters
+    ----------
+    features : (n, n_features) array
+
+    Returns
+    -------
+    inputs : (n, n_features) array of float32
+        arcsinh(features / 2).
+    """
     return np.arcsinh(np.asarray(features, np.float32) / 2)
 
 
 def best_hits(films: np.ndarray, hit: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Of each film's candidates that hit a mass, only the one with the highest score.
+    """Multiple-instance learning: of each image's hits on a mass, keep the one that scores best.
 
-    Radiologists' outlines are loose, so most hits are scraps of normal tissue beside the mass.
+    Radiologists' outlines are loose, so most hits are normal tissue beside the mass.
 
+    Parameters
+    ----------
+    films : (n,) array of int
+        The number of each candidate's image.
+    hit : (n,) array of bool
+        Whether it hits a mass.
+    scores : (n,) array
+
+    Returns
+    -------
+    best : (n,) array of bool
+
+    Examples
+    --------
     >>> best_hits(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0], bool), np.arange(4.0)).tolist()
     [False, True, False, False]
     """
@@ -46,9 +70,31 @@ def train(
     panels: int,
     random_state: int | None,
 ) -> learners.Model:
-    """Rank the examples with two quick models, then fit `kinds` of learner to each panel of them.
+    """Train an ensemble, with multiple-instance learning and hard-negative mining.
 
-    A mass of any pathology is an example: benign and malignant ones look much alike.
+    Two quick models rank the examples. Each panel then takes the best hits, the healthy candidates
+    that look most like masses, and a sample of the others. A mass of any pathology is an example,
+    because benign and malignant ones look much alike.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `batch.labelled_candidates`.
+    names : list of str
+        The features to learn from.
+    kinds : sequence
+        Names from `LEARNERS`, or scikit-learn classifiers. A copy of each is fitted to each panel.
+    best_hit_only : bool
+        False takes every hit as an example.
+    panels : int
+        The number of sets of examples.
+    random_state : int or None
+        It also seeds a classifier that has no seed of its own.
+
+    Returns
+    -------
+    model : dict
+        As from `learners.export`, with the names of its features.
     """
     x = inputs(table[names])
     films = table.groupby(["patient", "image"]).ngroup().to_numpy()

@@ -1,6 +1,6 @@
-"""Compare a film's candidates with those of the woman's other films. Taught in notebook 11.
+"""Multi-view analysis: compare candidates with those in the woman's other images. Notebook 11.
 
-Every table is one film's, already scored, with `x_mm` and `y_mm` measured from the nipple.
+Every table is one image's, already scored, with `x_mm` and `y_mm` measured from the nipple.
 """
 
 import numpy as np
@@ -11,7 +11,20 @@ _FAINT_ECHO = 0.05  # anything much weaker counts as none
 
 
 def relation(table: pd.DataFrame, other: pd.DataFrame) -> str:
-    """What another film shows: the "other breast" in the same view, an "other view", or ""."""
+    """Say how another image of the same woman is related to this one.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The n scored candidates of this image.
+    other : DataFrame
+        The scored candidates of another image of the same woman.
+
+    Returns
+    -------
+    relation : str
+        "other breast" (in the same view), "other view" (of the same breast), or "".
+    """
     if table.empty or other.empty:
         return ""
     (side, view), (other_side, other_view) = (t[["side", "view"]].iloc[0] for t in (table, other))
@@ -22,15 +35,43 @@ def relation(table: pd.DataFrame, other: pd.DataFrame) -> str:
 
 
 def mirror_echo(table: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
-    """The scores at each candidate's place in the other breast. Normal tissue comes in pairs."""
+    """Bilateral comparison: add up the scores at each candidate's place in the other breast.
+
+    Normal tissue is roughly symmetric, so a like candidate there counts against a mass.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The n scored candidates of this image.
+    other : DataFrame
+        The scored candidates of another image of the same woman.
+
+    Returns
+    -------
+    echo : (n,) array
+        The other scores, weighted by a Gaussian of the distance, with σ = 10 mm.
+    """
     alike = _alike(table["x_mm"], other["x_mm"], 10) * _alike(table["y_mm"], other["y_mm"], 10)
     return alike @ other["score"].to_numpy()
 
 
 def view_echo(table: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
-    """The scores of what could be the same thing in the breast's other view.
+    """Ipsilateral comparison: add up the scores of possible matches in the other view.
 
-    Turning the camera about the nipple changes neither a mass's distance from it nor its size.
+    A change of view keeps a mass's size, and its distance from the nipple.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The n scored candidates of this image.
+    other : DataFrame
+        The scored candidates of another image of the same woman.
+
+    Returns
+    -------
+    echo : (n,) array
+        The other scores, weighted by Gaussians of the differences in that distance (σ = 14 mm) and
+        in the logarithm of size (σ = 0.3).
     """
     distance, other_distance = (np.hypot(t["x_mm"], t["y_mm"]) for t in (table, other))
     size, other_size = (np.log(t["radius_mm"]) for t in (table, other))
@@ -39,7 +80,18 @@ def view_echo(table: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
 
 
 def evidence(echo: np.ndarray) -> np.ndarray:
-    """An echo on the scale of log-odds: 0 when it is as strong as usual."""
+    """Put an echo on the scale of log-odds, as ln((echo + 0.05) / 0.08).
+
+    Parameters
+    ----------
+    echo : (n,) array
+        From `mirror_echo` or `view_echo`.
+
+    Returns
+    -------
+    evidence : (n,) array
+        0 for an echo that is as strong as usual.
+    """
     return np.log((echo + _FAINT_ECHO) / (_USUAL_ECHO + _FAINT_ECHO))
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -32,7 +32,7 @@ def fitted():
 
 @pytest.mark.parametrize("which", range(3))
 def test_probabilities_are_scikit_learns(fitted, which):
-    ours = learners.probability(learners.export(fitted[which]), X + 0.1)
+    ours = expit(learners.log_odds(learners.export(fitted[which]), X + 0.1))
     np.testing.assert_allclose(ours, fitted[which].predict_proba(X + 0.1)[:, 1], atol=1e-5)
 
 
@@ -60,7 +60,7 @@ def test_missing_values_go_the_way_that_the_trees_learned():
 
 def test_trees_that_never_fork_and_tables_with_no_rows():
     model = learners.export(HistGradientBoostingClassifier(max_iter=2).fit(X[:4], [0, 0, 0, 1]))
-    assert learners.probability(model, X[:1]) == pytest.approx(0.25)
+    assert expit(learners.log_odds(model, X[:1])) == pytest.approx(0.25)
     assert not learners.contributions(model, X).any()
     assert learners.log_odds(model, X[:0]).shape == (0,)
 
