@@ -6,26 +6,33 @@ channels:
 dependencies:
   - python>=3.11
   - pip
+  - anywidget>=0.9.13
+  - beautifulsoup4>=4.12
   - contourpy>=1.3
   - imagecodecs>=2024.12.30
-  - ipyevents>=2.0.2
   - ipython>=8.20
   - ipywidgets>=8.1.5
   - joblib>=1.5
   - jupyterlab>=4.2
   - lazy_loader>=0.4
   - matplotlib-base>=3.10
+  - msgspec>=0.19
   - nbformat>=5.10
   - numpy>=2.0
+  - onnxruntime>=1.20
+  - openpyxl>=3.1
   - pandas>=2.2.3
   - pillow>=11.0
   - platformdirs>=4.2
   - pooch>=1.8.2
   - pydicom>=3.0.1
   - pywavelets>=1.7
+  - pyyaml>=6
   - scikit-image>=0.25
   - scikit-learn>=1.6
   - scipy>=1.14
+  - skops>=0.11
+  - tabulate>=0.9
   - threadpoolctl>=3.5
   - tifffile>=2024.9.20
   - tqdm>=4.66
