@@ -10,19 +10,48 @@ RIDGE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Gaussian:
-    """One class: its mean vector m and covariance matrix C."""
+    """One class, modelled as a multivariate Gaussian.
+
+    Attributes
+    ----------
+    mean : (features,) array
+        The paper's m.
+    covariance : (features, features) array
+        The paper's C.
+    """
 
     mean: np.ndarray
     covariance: np.ndarray
 
     @classmethod
     def fit(cls, samples: np.ndarray, ridge: np.ndarray | float = 0.0) -> Self:
-        """Estimate m and C from one sample a row, and add `ridge` to the diagonal of C."""
+        """Estimate m and C.
+
+        Parameters
+        ----------
+        samples : (samples, features) array
+        ridge : float or (features,) array
+            Added to the diagonal of C.
+
+        Returns
+        -------
+        gaussian : Gaussian
+        """
         covariance = np.atleast_2d(np.cov(samples, rowvar=False))
         return cls(samples.mean(axis=0, dtype=float), covariance + ridge * np.eye(len(covariance)))
 
     def discriminant(self, samples: np.ndarray) -> np.ndarray:
-        """Eq. 4: d(x) = -ln det C - (x - m)' inv(C) (x - m). The class with the largest wins."""
+        """Compute Eq. 4: d(x) = -ln det C - (x - m)' inv(C) (x - m).
+
+        Parameters
+        ----------
+        samples : (samples, features) array
+
+        Returns
+        -------
+        d : (samples,) array
+            The class with the largest value wins.
+        """
         root = np.linalg.cholesky(self.covariance)
         whitened = (samples - self.mean) @ np.linalg.inv(root).T
         return -2 * np.log(root.diagonal()).sum() - np.einsum("ij,ij->i", whitened, whitened)
@@ -31,10 +60,21 @@ class Gaussian:
 def fit_classes(
     synthetic: np.ndarray, healthy: np.ndarray, ridge: float = RIDGE
 ) -> tuple[Gaussian, Gaussian]:
-    """The calcification class and the healthy class.
+    """Fit both classes, as in quadratic discriminant analysis.
 
-    On flat or saturated tissue a feature may not vary at all, and C has no inverse. So both classes
-    get `ridge` times the variance that the feature has over the two together.
+    On flat or saturated tissue a feature may not vary at all, and then C has no inverse. So both
+    classes are regularised.
+
+    Parameters
+    ----------
+    synthetic, healthy : (samples, features) array
+        The feature vectors of each class.
+    ridge : float
+        Each class gets this share of the variance that a feature has over both together.
+
+    Returns
+    -------
+    calcification, healthy : Gaussian
     """
     gap = synthetic.mean(axis=0, dtype=float) - healthy.mean(axis=0, dtype=float)
     spread = (synthetic.var(axis=0, dtype=float) + healthy.var(axis=0, dtype=float)) / 2
@@ -43,6 +83,18 @@ def fit_classes(
 
 
 def log_odds(samples: np.ndarray, classes: tuple[Gaussian, Gaussian]) -> np.ndarray:
-    """ln p(x | calcification) - ln p(x | healthy). Above 0, the pixel is a calcification."""
+    """Compute the log-likelihood ratio, ln p(x | calcification) - ln p(x | healthy).
+
+    Parameters
+    ----------
+    samples : (samples, features) array
+    classes : (Gaussian, Gaussian)
+        From `fit_classes`.
+
+    Returns
+    -------
+    log_odds : (samples,) array
+        Above 0, the pixel is classified as a microcalcification.
+    """
     calcification, healthy = classes
     return (calcification.discriminant(samples) - healthy.discriminant(samples)) / 2

@@ -11,7 +11,17 @@ MOST_SPOTS = 5000
 
 
 def find_spots(log_odds: np.ndarray) -> pd.DataFrame:
-    """One row per 8-connected spot above 0: its centroid `x`, `y` and its highest `log_odds`."""
+    """Find the candidate microcalcifications: the 8-connected spots with log-odds above 0.
+
+    Parameters
+    ----------
+    log_odds : (rows, columns) array
+
+    Returns
+    -------
+    spots : DataFrame
+        Each spot's centroid `x` and `y` in pixels, and its highest `log_odds`.
+    """
     where = log_odds > 0
     labels, count = ndimage.label(where, np.ones((3, 3)))
     pixels = np.flatnonzero(where)
@@ -24,12 +34,26 @@ def find_spots(log_odds: np.ndarray) -> pd.DataFrame:
 
 
 def group_spots(points: np.ndarray, weights: np.ndarray, pixel_mm: float) -> pd.DataFrame:
-    """Clusters of three or more (x, y) points within 1 cm², with the most evidence first.
+    """Group spots into clusters of three or more within 1 cm², by non-maximum suppression.
 
-    Each point's circle of 1 cm² gathers `evidence`: the sum of the positive `weights` in it, fading
+    The circle of 1 cm² around each point gathers evidence: the sum of the weights in it, which fade
     towards the rim so that tight groups count for more. The best circle becomes a cluster and
-    silences the points within twice its radius; then the next best does. Each row also has `x`,
-    `y`, `radius_mm`, the number of `spots`, and their mean weight as `strength`.
+    suppresses the points within twice its radius. Then the next best does.
+
+    Parameters
+    ----------
+    points : (n, 2) array
+        The (x, y) of each spot, in pixels.
+    weights : (n,) array
+        Positive.
+    pixel_mm : float
+        The side of a pixel, in mm.
+
+    Returns
+    -------
+    clusters : DataFrame
+        `x` and `y` in pixels, `radius_mm`, the number of `spots`, their mean weight as `strength`,
+        and `evidence`, by which the rows are sorted.
     """
     heaviest = np.argsort(-weights, kind="stable")[:MOST_SPOTS]
     points_mm, weights = points[heaviest] * pixel_mm, weights[heaviest]

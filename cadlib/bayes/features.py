@@ -1,7 +1,7 @@
 """The four features of every pixel (§3.2). Taught in notebook 08.
 
-Each function takes a film on 0.2 mm pixels. Those with a `where` mask return one value for each of
-its pixels, in the order of `image[where]`, which spares the work of describing all the others.
+The functions with a `where` mask return one value for each of its pixels, in the order of
+`image[where]`, which spares the work of describing all the others.
 """
 
 import numpy as np
@@ -19,10 +19,25 @@ GREY_STEP = 1 / 255
 def tail_ratio(
     image: np.ndarray, where: np.ndarray, tail: str = "peak", floor: float = GREY_STEP
 ) -> np.ndarray:
-    """x2: (top - median) / (median - minimum + floor) in 9 x 9 at a local maximum, 0 elsewhere.
+    """Compute x2: (top - median) / (median - minimum + floor), in 9 x 9 pixels.
 
-    The top of the bright tail is the "peak" itself, or the brightest pixel of its "window".
-    `floor` keeps the ratio finite where the dark tail has no length.
+    It measures how skewed the local histogram is towards bright values.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    where : (rows, columns) array of bool
+        The n pixels to describe.
+    tail : {"peak", "window"}
+        The top of the bright tail is the peak itself, or the brightest pixel of its window.
+    floor : float
+        Keeps the ratio finite where the dark tail has no length.
+
+    Returns
+    -------
+    ratio : (n,) array of float32
+        It is 0 at each pixel that is not a local maximum.
     """
     peaks = where & local_maxima(image)
     ranked = patches(image, points_of(peaks), RANK_WINDOW // 2, border="symmetric")
@@ -35,9 +50,22 @@ def tail_ratio(
 
 
 def wavelet_highpass(image: np.ndarray, wavelet: str = "db4", levels: int = 2) -> np.ndarray:
-    """x3: the image rebuilt from its wavelet details alone (§3.2.1).
+    """Compute x3: the image rebuilt from its wavelet details alone (§3.2.1).
 
     That equals the image less its rebuilt approximation, which needs no detail band at all.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    wavelet : str
+        A name that PyWavelets knows.
+    levels : int
+        The depth of the transform.
+
+    Returns
+    -------
+    highpass : (rows, columns) array
     """
     smooth, lengths = image, []
     for axis in (1, 0):
@@ -51,18 +79,59 @@ def wavelet_highpass(image: np.ndarray, wavelet: str = "db4", levels: int = 2) -
 
 
 def point_discontinuity(image: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """x4, Eq. 9: the sum of a pixel's absolute differences from its eight neighbours."""
+    """Compute x4: the sum of a pixel's absolute differences from its eight neighbours (Eq. 9).
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    where : (rows, columns) array of bool
+        The n pixels to describe.
+
+    Returns
+    -------
+    discontinuity : (n,) array
+    """
     around = patches(image, points_of(where), 1)
     return np.abs(around - around[:, 4:5]).sum(axis=1)
 
 
 def feature_vectors(image: np.ndarray, where: np.ndarray, tail: str = "peak") -> np.ndarray:
-    """One row (x1, x2, x3, x4) for each chosen pixel. Greys run from 0 to 1."""
+    """Compute the four features of some pixels (feature extraction).
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    where : (rows, columns) array of bool
+        The n pixels to describe.
+    tail : {"peak", "window"}
+        The top of the bright tail is the peak itself, or the brightest pixel of its window.
+
+    Returns
+    -------
+    vectors : (n, 4) array
+        In the order of `FEATURES`.
+    """
     return np.column_stack([_feature(image, where, name, tail) for name in FEATURES])
 
 
 def feature_image(image: np.ndarray, name: str, tail: str = "peak") -> np.ndarray:
-    """One of the paper's four registered images (its Fig. 3), by its name in `FEATURES`."""
+    """Compute one feature at every pixel: one of the four images of the paper's Fig. 3.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    name : str
+        One of `FEATURES`.
+    tail : {"peak", "window"}
+        The top of the bright tail is the peak itself, or the brightest pixel of its window.
+
+    Returns
+    -------
+    feature : (rows, columns) array
+    """
     check_choice("name", name, FEATURES)
     return _feature(image, np.ones(image.shape, bool), name, tail).reshape(image.shape)
 

@@ -14,7 +14,22 @@ PAPER_PIXELS = 4300
 def random_regions(
     tissue: np.ndarray, count: int = 2, pixels: int = PAPER_PIXELS, seed: int | None = 0
 ) -> np.ndarray:
-    """A mask of `count` separate squares of tissue, about `pixels` in all."""
+    """Choose separate squares of tissue at random, as the paper's healthy regions.
+
+    Parameters
+    ----------
+    tissue : (rows, columns) array of bool
+        Where to choose from.
+    count : int
+        The number of squares.
+    pixels : int
+        Their total area, roughly.
+    seed : int or None
+
+    Returns
+    -------
+    regions : (rows, columns) array of bool
+    """
     # Its own stream, so that with one seed the squares do not fall on the synthetic cluster.
     rng = np.random.default_rng(seed).spawn(1)[0]
     side = max(1, round((pixels / count) ** 0.5))
@@ -26,7 +41,19 @@ def random_regions(
 
 
 def marked_regions(boxes: ArrayLike, frame: Frame) -> np.ndarray:
-    """A mask on the working `frame` of boxes (x0, y0, x1, y1) given in the file's pixels."""
+    """Turn the user's boxes into a mask of healthy regions.
+
+    Parameters
+    ----------
+    boxes : (n, 4) array_like
+        (x0, y0, x1, y1) in the file's pixels.
+    frame : Frame
+        That of the working images.
+
+    Returns
+    -------
+    regions : array of bool, of shape `frame.shape`
+    """
     regions = np.zeros(frame.shape, bool)
     for box in np.reshape(boxes, (-1, 2, 2)):
         corners = np.rint(np.sort(frame.from_file(box), axis=0)) + [[0], [1]]
@@ -36,19 +63,38 @@ def marked_regions(boxes: ArrayLike, frame: Frame) -> np.ndarray:
 
 
 def without_outliers(samples: np.ndarray) -> np.ndarray:
-    """The feature vectors that have no feature over twice its 99th percentile.
+    """Drop the feature vectors in which some feature is over twice its 99th percentile.
 
     Dust, a dead pixel or a real calcification among the healthy samples would widen their class,
-    and so dull the detector all over the film.
+    and so make the detector less sensitive all over the image.
+
+    Parameters
+    ----------
+    samples : (samples, features) array
+
+    Returns
+    -------
+    kept : (fewer samples, features) array
     """
     size = np.abs(samples)
     return samples[(size <= 2 * np.quantile(size, 0.99, axis=0)).all(axis=1)]
 
 
 def glandular_tissue(image: np.ndarray, tissue: np.ndarray) -> np.ndarray:
-    """The brightest of three fuzzy clusters of the local grey: rim, fat and gland (§5).
+    """Segment the fibroglandular tissue by fuzzy C-means (§5).
 
-    Grey alone cannot tell gland from the pectoral muscle; leave that out of `tissue` first.
+    It is the brightest of three clusters of the local grey level. The others are the rim and fat.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    tissue : (rows, columns) array of bool
+        Leave out the pectoral muscle, which is as bright.
+
+    Returns
+    -------
+    gland : (rows, columns) array of bool
     """
     smooth = ndimage.uniform_filter(image, 9)
     greys = smooth[tissue]

@@ -1,4 +1,4 @@
-"""Choosing K from the film alone, and the paper's diagnostics of K (§3.4, §4.3). Notebook 10."""
+"""Choosing K from the image alone, and the paper's diagnostics of K (§3.4, §4.3). Notebook 10."""
 
 import numpy as np
 
@@ -9,12 +9,33 @@ K_RANGE = (0.005, 2.0)
 
 
 def mean_difference(synthetic: np.ndarray, healthy: np.ndarray) -> np.ndarray:
-    """For each feature, how far apart the class means lie, in healthy standard deviations."""
+    """Measure how far apart the class means lie (an effect size).
+
+    Parameters
+    ----------
+    synthetic, healthy : (samples, features) array
+        The feature vectors of each class.
+
+    Returns
+    -------
+    difference : (features,) array
+        In standard deviations of the healthy class.
+    """
     return (synthetic.mean(axis=0) - healthy.mean(axis=0)) / _spread(healthy)
 
 
 def variance_ratio(synthetic: np.ndarray, healthy: np.ndarray) -> np.ndarray:
-    """For each feature, the synthetic class's variance over the healthy class's."""
+    """Divide the synthetic class's variance by the healthy class's.
+
+    Parameters
+    ----------
+    synthetic, healthy : (samples, features) array
+        The feature vectors of each class.
+
+    Returns
+    -------
+    ratio : (features,) array
+    """
     return (synthetic.std(axis=0) / _spread(healthy)) ** 2
 
 
@@ -25,14 +46,30 @@ def choose_k(
     separation: float,
     grey: float | None = None,
 ) -> float:
-    """The K at which the high-pass mean difference is `separation` x (1 + sqrt(variance ratio)).
+    """Find the K at which the high-pass mean difference is `separation` x (1 + √variance ratio).
 
-    The boundary between the classes then lies about `separation` healthy standard deviations above
-    the healthy mean. `healthy` holds that class's feature vectors.
+    The tissue's grain and grey level give a first guess, and one trial synthesis there measures
+    both diagnostics. The synthetic mean is proportional to K, so one step corrects the guess. The
+    variance ratio stays the trial's: it grows with K, so following it might never end.
 
-    The tissue's grain and grey give a first guess, and one trial synthesis there measures both
-    diagnostics. The synthetic mean is proportional to K, so one step corrects the guess. The
-    variance ratio stays the trial's: it grows with K, so chasing it might never end.
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    model : (rows, columns) array of bool
+        The paper's M, from `standard_model`.
+    healthy : (samples, 4) array
+        The healthy class's feature vectors.
+    separation : float
+        The decision boundary will lie about this many healthy standard deviations above the healthy
+        mean.
+    grey : float, optional
+        See `synthesise`.
+
+    Returns
+    -------
+    k : float
+        Within `K_RANGE`.
     """
     healthy_highpass = healthy[:, FEATURES.index("high-pass")]
     spread = _spread(healthy_highpass)
@@ -44,9 +81,20 @@ def choose_k(
 
 
 def normalised_mean_difference(image: np.ndarray, lesion: np.ndarray, tissue: np.ndarray) -> float:
-    """§4.3's NMD: how much brighter the lesion's region is than the breast, as a share of it.
+    """Compute the NMD of §4.3: how much brighter a lesion's region is than the breast.
 
-    It needs the truth, so it can only be looked at afterwards; `choose_k` never sees it.
+    It needs the ground truth, so `choose_k` never sees it.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    lesion, tissue : (rows, columns) array of bool
+
+    Returns
+    -------
+    nmd : float
+        As a share of the tissue's mean grey level.
     """
     return float(image[lesion].mean() / image[tissue].mean() - 1)
 

@@ -21,7 +21,21 @@ LOG_ODDS_FLOOR = -20
 
 
 def run(image: Mammogram, steps: Steps, use: SimpleNamespace) -> Candidates:
-    """Find one film's clusters. `use` holds the parameters of `Bayes`."""
+    """Find the clusters of one image.
+
+    Parameters
+    ----------
+    image : Mammogram
+    steps : Steps
+        Receives the result of each step.
+    use : SimpleNamespace
+        The checked parameters of `Bayes`.
+
+    Returns
+    -------
+    candidates : Candidates
+        The clusters and their spots, on 0.2 mm pixels.
+    """
     if (size := max(image.pixel_size_mm)) > COARSEST_MM + 1e-6:
         raise InputError(
             f"pixels of {size:.3g} mm are too coarse for method 'bayes': a microcalcification is "

@@ -12,26 +12,59 @@ _LINE_CELLS = 9
 
 
 def otsu_mask(image: np.ndarray, breast: np.ndarray) -> np.ndarray:
-    """The pixels above Otsu's threshold for a film that is half breast and half air.
+    """Threshold by Otsu's method, as if the image were half breast and half air.
 
-    How much air a file holds depends on its cropping, and with too little Otsu's method would part
-    fat from gland instead.
+    How much air a file holds depends on its cropping. With too little, Otsu's method would separate
+    fat from fibroglandular tissue instead.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    breast : (rows, columns) array of bool
+
+    Returns
+    -------
+    bright : (rows, columns) array of bool
     """
     greys = image[::3, ::3][breast[::3, ::3]]
     return image > threshold_otsu(np.concatenate([greys, np.zeros_like(greys)]))
 
 
 def interior(breast: np.ndarray) -> np.ndarray:
-    """The breast less a rim of about 2 mm, where the skin and the film's edge are sharp."""
+    """Erode the breast by about 2 mm, because the skin and the film's edge are sharp.
+
+    Parameters
+    ----------
+    breast : (rows, columns) array of bool
+        On 0.2 mm pixels.
+
+    Returns
+    -------
+    interior : (rows, columns) array of bool
+    """
     inner = ndimage.minimum_filter(breast[::4, ::4], 5, mode="constant")
     return inner.repeat(4, axis=0).repeat(4, axis=1)[: breast.shape[0], : breast.shape[1]]
 
 
 def grainy(image: np.ndarray, detail: np.ndarray, breast: np.ndarray) -> np.ndarray:
-    """False where the breast is saturated, which leaves a pixel and its neighbours all alike.
+    """Find the pixels that are not saturated.
 
-    Every such pixel is a local maximum, and as healthy samples they would make ordinary grain look
-    like calcification.
+    A saturated pixel and its neighbours are all alike, so each is a local maximum. As healthy
+    samples, they would make ordinary grain look like calcification.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    detail : (rows, columns) array
+        From `grain.fine_detail`.
+    breast : (rows, columns) array of bool
+
+    Returns
+    -------
+    grainy : (rows, columns) array of bool
+        False only inside the breast.
     """
     flat = breast & (brightest_nearby(image) + brightest_nearby(-image) < 1e-5)
     flat &= detail < 0.03  # the clipped top of a bright speck is still a peak
@@ -39,9 +72,20 @@ def grainy(image: np.ndarray, detail: np.ndarray, breast: np.ndarray) -> np.ndar
 
 
 def scanner_lines(detail: np.ndarray, tissue: np.ndarray) -> np.ndarray:
-    """Pixels near a line or edge that follows a row or a column for about 15 mm.
+    """Find the lines and edges that follow a row or a column for about 15 mm.
 
-    Scanners and film edges make those; anatomy is seldom so straight.
+    Scanners and film edges make those artefacts. Anatomy is seldom so straight.
+
+    Parameters
+    ----------
+    detail : (rows, columns) array
+        From `grain.fine_detail`.
+    tissue : (rows, columns) array of bool
+        Where the noise level is measured.
+
+    Returns
+    -------
+    near_line : (rows, columns) array of bool
     """
     typical = typical_grain(detail, tissue)
     detail = capped(detail, typical)

@@ -13,10 +13,20 @@ _CLUSTER_SIDE = 50
 
 
 def standard_model(tissue: np.ndarray, model: str = "spread", seed: int | None = 0) -> np.ndarray:
-    """The binary model M: where synthetic spots go.
+    """Lay out the binary model M, which says where the synthetic spots go.
 
-    "spread" lays them on a lattice over all the tissue, and "cluster" puts one cluster of about the
-    paper's size in a random square centimetre of it.
+    Parameters
+    ----------
+    tissue : (rows, columns) array of bool
+        Where to choose from.
+    model : {"spread", "cluster"}
+        A lattice over all the tissue, or one cluster of about the paper's size in a random square
+        centimetre.
+    seed : int or None
+
+    Returns
+    -------
+    spots : (rows, columns) array of bool
     """
     rng = np.random.default_rng(seed)
     corners = np.zeros(tissue.shape, bool)
@@ -39,11 +49,26 @@ def standard_model(tissue: np.ndarray, model: str = "spread", seed: int | None =
 def synthesise(
     image: np.ndarray, model: np.ndarray, k: float, grey: float | None = None
 ) -> np.ndarray:
-    """The hybrid image: add K times the grey at the model's pixels, then smooth those pixels 3 x 3.
+    """Make the hybrid image: add K times the grey level at M's pixels, then smooth them 3 x 3.
 
-    The paper multiplies K by each pixel's own grey. Given one `grey` for the whole breast, the
-    spots are as strong in fat as in gland, as real ones are.
+    Parameters
+    ----------
+    image : (rows, columns) array
+        On 0.2 mm pixels, from 0 to 1.
+    model : (rows, columns) array of bool
+        The paper's M, from `standard_model`.
+    k : float
+        The modelling constant.
+    grey : float, optional
+        One grey level for the whole breast, so that spots are as strong in fat as in dense tissue,
+        as real ones are. By default K multiplies each pixel's own, as in the paper.
 
+    Returns
+    -------
+    hybrid : (rows, columns) array
+
+    Examples
+    --------
     >>> model = np.arange(9).reshape(3, 3) == 4
     >>> synthesise(np.full((3, 3), 90.0), model, k=0.5)[1].tolist()
     [90.0, 95.0, 90.0]
@@ -55,7 +80,20 @@ def synthesise(
 
 
 def random_square(tissue: np.ndarray, side: int, rng: np.random.Generator) -> tuple[slice, slice]:
-    """The rows and columns of a random square: of many tried, the first with the most tissue."""
+    """Choose a random square: of many that are tried, the first with the most tissue.
+
+    Parameters
+    ----------
+    tissue : (rows, columns) array of bool
+        Where to choose from.
+    side : int
+        In pixels.
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    rows, columns : slice
+    """
     rows, columns = np.divmod(rng.choice(np.flatnonzero(tissue), 32), tissue.shape[1])
     tops, lefts = np.maximum(rows - side // 2, 0), np.maximum(columns - side // 2, 0)
     squares = [np.s_[y : y + side, x : x + side] for y, x in zip(tops, lefts, strict=True)]

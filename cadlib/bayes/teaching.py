@@ -1,4 +1,4 @@
-"""The films of notebooks 08 to 10, and where to look in them."""
+"""The images of notebooks 08 to 10, and where to look in them."""
 
 from dataclasses import replace
 
@@ -13,7 +13,18 @@ from cadlib.paths import RESULTS
 
 
 def simulated_films(contrast: float = 0.15) -> dict[str, Mammogram]:
-    """By label, each sample with a simulated cluster, which is its only listed lesion."""
+    """Add a simulated cluster to each sample, as its only listed lesion.
+
+    Parameters
+    ----------
+    contrast : float
+        See `cadlib.datasets.simulate.insert_cluster`.
+
+    Returns
+    -------
+    images : dict of str to Mammogram
+        By the label to show.
+    """
     films = {}
     for sample in samples():
         film = insert_cluster(sample, contrast=contrast)
@@ -23,12 +34,28 @@ def simulated_films(contrast: float = 0.15) -> dict[str, Mammogram]:
 
 
 def paper_films() -> list[str]:
-    """The names of the paper's 23 mini-MIAS films."""
+    """List the paper's 23 mini-MIAS images.
+
+    Returns
+    -------
+    names : list of str
+        Such as "mdb209".
+    """
     return [name.split(".")[0] for name in pd.read_csv(RESULTS / "bayes-films.csv")["image"]]
 
 
 def cluster_centre(found: Detection) -> np.ndarray:
-    """The file's (x, y) of the first located cluster; on a diffuse film, of the best candidate."""
+    """Find where to look: at the first located cluster, or else at the best candidate.
+
+    Parameters
+    ----------
+    found : Detection
+
+    Returns
+    -------
+    centre : (2,) array
+        (x, y) in the file's pixels.
+    """
     for lesion in found.image.lesions:
         if lesion.is_target("calcification") and lesion.outline is not None:
             return np.asarray(lesion.centre)

@@ -65,7 +65,7 @@ def _check_is_not_upside_down(flipped: np.ndarray, inside: np.ndarray, evidence:
 
 
 def _slopes(film: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """How fast the film darkens (downwards, rightwards) per mm, at sharp edges off the skin."""
+    """How fast the image darkens (down, right) per mm, at sharp edges off the skin."""
     film = ndimage.gaussian_filter(film, 1.2)
     slopes = -np.array(np.gradient(film))
     slopes -= 0.7 * ndimage.uniform_filter(slopes, (1, 15, 15))  # the breast thins everywhere
@@ -74,7 +74,7 @@ def _slopes(film: np.ndarray, inside: np.ndarray) -> np.ndarray:
 
 
 def _support(slopes: np.ndarray, x: np.ndarray, y: np.ndarray, angle: np.ndarray) -> np.ndarray:
-    """0 to 1 where the film darkens across an edge at this angle, and below 0 where it does not."""
+    """0 to 1 where the image darkens across an edge at this angle, and below 0 elsewhere."""
     columns = np.rint(x).astype(np.int32).clip(0, slopes.shape[2] - 1)
     down, right = slopes.reshape(2, -1).take(y * slopes.shape[2] + columns, axis=1)
     cos, sin = np.cos(angle), np.sin(angle)

@@ -149,14 +149,14 @@ def skin_distance(breast: Breast) -> np.ndarray:
 
 def _check_film(film: np.ndarray, file_mm: np.ndarray) -> None:
     if film.size == 0:
-        raise InputError("no breast found: the picture is blank")
+        raise InputError("no breast found: the image is blank")
     if np.issubdtype(film.dtype, np.floating) and not np.isfinite(film).all():
-        raise InputError("the picture holds NaN or infinite values")
+        raise InputError("the image holds NaN or infinite values")
     height, width = film.shape * file_mm
     least, most = FILM_SIDE_MM
     if not (least <= height <= most and least <= width <= most):
         raise InputError(
-            f"no breast found: without its blank borders the picture is {width:.4g} x {height:.4g}"
+            f"no breast found: without its blank borders the image is {width:.4g} x {height:.4g}"
             f" mm, and a mammogram's sides are {least} to {most} mm (check the pixel size)"
         )
 
@@ -200,13 +200,13 @@ def _brighter_side_left(
 
 
 def _millimetre_copy(film: np.ndarray, file_mm: np.ndarray) -> np.ndarray:
-    """The film on 1 mm pixels. Samples 0.2 mm apart are plenty for that, and quick to read."""
+    """The image on 1 mm pixels. Samples 0.2 mm apart are plenty for that, and quick to read."""
     down, across = np.maximum(0.2 / file_mm + 1e-6, 1).astype(int)
     sample = film[down // 2 :: down, across // 2 :: across]
     coarse = resample(sample, tuple(np.rint(film.shape * file_mm).astype(int)))
     grain = np.abs(np.diff(sample[:: max(1, len(sample) // 16)].astype(float))).mean()
     if grain > coarse.std():
-        raise InputError("no breast found: the picture is only noise")
+        raise InputError("no breast found: the image is only noise")
     return coarse
 
 

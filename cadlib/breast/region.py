@@ -17,28 +17,49 @@ EIGHT_CONNECTED = np.ones((3, 3), bool)
 def zheng_region(
     pixels: np.ndarray, target_mean: float = 128, target_std: float = 0.75
 ) -> np.ndarray:
-    """The breast region of Zheng's Eq. 1: map, threshold, keep the largest object, fill its holes.
+    """Segment the breast by Zheng's Eq. 1: map, threshold, keep the largest object, and fill it.
 
-    The mapped image exceeds `target_mean` just where the film exceeds its own mean, so neither
+    The mapped image exceeds `target_mean` just where the image exceeds its own mean, so neither
     target changes the result.
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+    target_mean, target_std : float
+        The mean and standard deviation of the mapped image.
+
+    Returns
+    -------
+    mask : (rows, columns) array of bool
     """
     if np.ptp(pixels) == 0:
-        raise InputError("no breast found: the picture is blank")
+        raise InputError("no breast found: the image is blank")
     mapped = (pixels - pixels.mean(dtype=float)) * target_std / pixels.std() + target_mean
     return filled(_largest(mapped > target_mean))
 
 
 def air_and_tissue(film: np.ndarray) -> tuple[float, float]:
-    """The grey of the air, and a typical grey of the breast.
+    """Estimate the grey level of the air, and a typical grey level of the breast.
 
-    Air is the commonest smooth dark grey, not the darkest: blacked-out name tags are darker still.
+    Air is the most common smooth dark level. It is not the darkest, because name tags that were
+    blacked out are darker still.
+
+    Parameters
+    ----------
+    film : (rows, columns) array
+        The image on 1 mm pixels.
+
+    Returns
+    -------
+    air, tissue : float
+        In the units of `film`.
     """
     sample = film[::2, ::2]
     broad = np.sort(ndimage.minimum_filter(sample, 5), axis=None)  # lettering and lines vanish
     darkest, brightest = np.percentile(sample, 0.5), broad[-100]  # 4 cm2: more than a label leaves
     span = brightest - darkest
     if span <= 0:
-        raise InputError("no breast found: the picture is almost blank")
+        raise InputError("no breast found: the image is almost blank")
     smoothness = 1 / (1 + (np.hypot(*np.gradient(sample)) / (0.01 * span)) ** 2)
     dark_greys = (darkest - 0.01 * span, darkest + 0.6 * span)
     counts, edges = np.histogram(sample, 50, dark_greys, weights=smoothness)
@@ -48,9 +69,18 @@ def air_and_tissue(film: np.ndarray) -> tuple[float, float]:
 
 
 def scanner_bands(film: np.ndarray) -> np.ndarray:
-    """Bright strips along the edges. In `film`, air is 0 and typical tissue is 1.
+    """Find the bright strips that a scanner leaves along the edges.
 
-    A band ends in a straight cliff, where most lines darken at once; a breast never does.
+    A band ends in a straight edge, where most lines darken at once. A breast never does.
+
+    Parameters
+    ----------
+    film : (rows, columns) array
+        The image on 1 mm pixels, with air at 0 and typical tissue at 1.
+
+    Returns
+    -------
+    bands : (rows, columns) array of bool
     """
     bands = np.zeros(film.shape, bool)
     for turns in range(4):
@@ -64,7 +94,17 @@ def scanner_bands(film: np.ndarray) -> np.ndarray:
 
 
 def breast_core(film: np.ndarray) -> np.ndarray:
-    """The largest thing that is clearly brighter than air and too thick to be tape or lettering."""
+    """Find the largest object that is clearly brighter than air, and too thick to be a label.
+
+    Parameters
+    ----------
+    film : (rows, columns) array
+        The image on 1 mm pixels, with air at 0 and typical tissue at 1.
+
+    Returns
+    -------
+    core : (rows, columns) array of bool
+    """
     core = _largest(opened(film > 0.3, 13))
     if core.sum() < SMALLEST_BREAST_MM2:
         raise InputError("no breast found: nothing bright is large enough (check the pixel size)")
@@ -72,7 +112,19 @@ def breast_core(film: np.ndarray) -> np.ndarray:
 
 
 def grow_to_skin(film: np.ndarray, core: np.ndarray) -> np.ndarray:
-    """Add the dim rim of fat and skin round the core, but no label that lies against it."""
+    """Grow the core into the dim rim of fat and skin, but into no label that lies against it.
+
+    Parameters
+    ----------
+    film : (rows, columns) array
+        The image on 1 mm pixels, with air at 0 and typical tissue at 1.
+    core : (rows, columns) array of bool
+        From `breast_core`.
+
+    Returns
+    -------
+    mask : (rows, columns) array of bool
+    """
     above_air = film - _haze(film, core)
     body = _largest(opened(above_air > 0.08, 15) | core)
     pieces, _ = ndimage.label(film > 0.3)
@@ -82,7 +134,19 @@ def grow_to_skin(film: np.ndarray, core: np.ndarray) -> np.ndarray:
 
 
 def breast_mask(film: np.ndarray, greys: tuple[float, float] | None = None) -> np.ndarray:
-    """The breast out to its skin line, without labels, tape or scanner bands."""
+    """Segment the breast out to its skin line, without labels, tape or scanner bands.
+
+    Parameters
+    ----------
+    film : (rows, columns) array
+        The image on 1 mm pixels.
+    greys : (float, float), optional
+        The result of `air_and_tissue(film)`, if it is already known.
+
+    Returns
+    -------
+    mask : (rows, columns) array of bool
+    """
     air, tissue = greys or air_and_tissue(film)
     film = (film - air) / (tissue - air)
     film[scanner_bands(film)] = 0
@@ -92,7 +156,17 @@ def breast_mask(film: np.ndarray, greys: tuple[float, float] | None = None) -> n
 
 
 def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
-    """The rows and columns that hold a mask."""
+    """Find the rows and columns that hold a mask.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+        It must not be empty.
+
+    Returns
+    -------
+    rows, columns : slice
+    """
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 

@@ -11,13 +11,23 @@ from cadlib.parameters import check_count
 def resample(
     pixels: np.ndarray, shape: tuple[int, int], extent: tuple[float, float] | None = None
 ) -> np.ndarray:
-    """Resample to `shape`: area averages along an axis that shrinks, cubic along one that grows.
+    """Resample: area averages along an axis that shrinks, cubic along one that grows.
 
     Parameters
     ----------
-    extent : the height and width that the result covers, in old pixels from the top-left corner.
-        It need not be whole. By default, all of `pixels`.
+    pixels : (rows, columns) array
+    shape : (int, int)
+        The new rows and columns.
+    extent : (float, float), optional
+        The height and width that the result covers, in old pixels from the top-left corner. It need
+        not be whole. By default, all of `pixels`.
 
+    Returns
+    -------
+    resampled : array of float32, of shape `shape`
+
+    Examples
+    --------
     >>> resample(np.array([[0, 2, 4, 6], [0, 2, 4, 6]]), (1, 2)).tolist()
     [[1.0, 5.0]]
     """
@@ -29,14 +39,28 @@ def resample(
     result = np.ascontiguousarray(pixels[: int(height) + 2, : int(width) + 2], np.float32)
     down = _weights(result.shape[0], height, shape[0])
     across = _weights(result.shape[1], width, shape[1])
-    if shape[0] > height:  # transposing is the slow part, so do it while the picture is small
+    if shape[0] > height:  # transposing is the slow part, so do it while the image is small
         return down @ (across @ result.T).T
     return np.ascontiguousarray((across @ (down @ result).T).T)
 
 
 def quantise(pixels: np.ndarray, bits: int = 8) -> np.ndarray:
-    """Round a picture that runs from 0 to 1 to whole grey levels, 0 to 2**bits - 1.
+    """Round an image to whole grey levels (quantisation).
 
+    Parameters
+    ----------
+    pixels : array
+        From 0 to 1. Values outside that range are clipped.
+    bits : int
+        From 1 to 16.
+
+    Returns
+    -------
+    levels : array of uint8 or uint16
+        From 0 to 2**bits - 1.
+
+    Examples
+    --------
     >>> quantise(np.array([0.0, 0.4, 1.0]), bits=2).tolist()
     [0, 1, 3]
     """
@@ -46,7 +70,16 @@ def quantise(pixels: np.ndarray, bits: int = 8) -> np.ndarray:
 
 
 def without_padding(pixels: np.ndarray) -> tuple[slice, slice]:
-    """The rows and columns left once every constant line has been peeled off the edges."""
+    """Find what is left when every constant row and column is removed from the edges.
+
+    Parameters
+    ----------
+    pixels : (rows, columns) array
+
+    Returns
+    -------
+    rows, columns : slice
+    """
     top, left, (bottom, right) = 0, 0, pixels.shape
     before = None
     while before != (before := (top, bottom, left, right)):

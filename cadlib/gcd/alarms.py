@@ -10,14 +10,36 @@ VOTES_NEEDED = 4
 
 
 def area_threshold(values: np.ndarray, share: float) -> float:
-    """The level that the brightest `share` of the values exceed."""
+    """Find the level that the brightest `share` of the values exceed (a percentile threshold).
+
+    Parameters
+    ----------
+    values : (n,) array
+        The filtered image inside the breast.
+    share : float
+        From 0 to 1.
+
+    Returns
+    -------
+    threshold : float
+    """
     rank = int((1 - share) * (len(values) - 1))
     return float(np.partition(values, rank)[rank])
 
 
 def histogram_peaks(counts: np.ndarray) -> np.ndarray:
-    """The bins where the histogram has risen twice and then falls: the pattern [+ + -].
+    """Find the bins where a histogram has risen twice and then falls: the pattern [+ + -].
 
+    Parameters
+    ----------
+    counts : (bins,) array
+
+    Returns
+    -------
+    peaks : (n,) array of int
+
+    Examples
+    --------
     >>> histogram_peaks(np.array([0, 1, 5, 2, 3, 1, 2, 4, 0])).tolist()
     [2, 7]
     """
@@ -26,10 +48,20 @@ def histogram_peaks(counts: np.ndarray) -> np.ndarray:
 
 
 def peak_threshold(values: np.ndarray, share: float) -> float:
-    """Steps (a) to (d): the histogram peak that lies furthest from the peak before it.
+    """Find the histogram peak that lies furthest from the peak before it: steps (a) to (d).
 
-    Only peaks with less than `share` of the values above them count (10% in the paper). The paper
-    does not say what to do when there is none; then this is `area_threshold`.
+    The paper does not say what to do when no peak qualifies. Then this is `area_threshold`.
+
+    Parameters
+    ----------
+    values : (n,) array
+        The filtered image inside the breast.
+    share : float
+        Only peaks with less than this share of the values above them count; 0.1 in the paper.
+
+    Returns
+    -------
+    threshold : float
     """
     counts, edges = np.histogram(values.astype(float), bins=256)
     peaks = histogram_peaks(counts)
@@ -64,13 +96,43 @@ RULES = {"area": area_threshold, "peaks": peak_threshold, "noise": noise_thresho
 
 
 def band_thresholds(filtered: np.ndarray, mask: np.ndarray, rule: str, share: float) -> np.ndarray:
-    """The paper's T_A1, T_A2 and T_A3, from each filtered image's values in the breast."""
+    """Choose the paper's T_A1, T_A2 and T_A3, from each filtered image's values in the breast.
+
+    Parameters
+    ----------
+    filtered : (3, rows, columns) array
+        From `circular.filter_bands`.
+    mask : (rows, columns) array of bool
+        The search area.
+    rule : str
+        A key of `RULES`.
+    share : float
+        Passed to that rule.
+
+    Returns
+    -------
+    thresholds : (3,) array of float32
+    """
     check_choice("rule", rule, RULES)
     return np.array([RULES[rule](image[mask], share) for image in filtered], np.float32)
 
 
 def vote(filtered: np.ndarray, thresholds: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Steps (e) and (f): 3, 2 and 1 votes from the bands that are over their thresholds."""
+    """Give a pixel 3, 2 and 1 votes from the bands that exceed their thresholds: steps (e), (f).
+
+    Parameters
+    ----------
+    filtered : (3, rows, columns) array
+        From `circular.filter_bands`.
+    thresholds : (3,) array
+    mask : (rows, columns) array of bool
+        The search area. Other pixels get no vote.
+
+    Returns
+    -------
+    votes : (rows, columns) array of uint8
+        From 0 to the sum of `WEIGHTS`.
+    """
     votes = np.zeros(mask.shape, np.uint8)
     for weight, image, threshold in zip(WEIGHTS, filtered, thresholds, strict=True):
         votes += (image > threshold) * np.uint8(weight)
@@ -78,5 +140,15 @@ def vote(filtered: np.ndarray, thresholds: np.ndarray, mask: np.ndarray) -> np.n
 
 
 def alarm_pixels(votes: np.ndarray, needed: int = VOTES_NEEDED) -> np.ndarray:
-    """Four votes mean the coarsest band and at least one other."""
+    """Keep the pixels with enough votes. Four votes mean the coarsest band and at least one other.
+
+    Parameters
+    ----------
+    votes : (rows, columns) array of int
+    needed : int
+
+    Returns
+    -------
+    alarms : (rows, columns) array of bool
+    """
     return votes >= needed

@@ -230,7 +230,17 @@ class GCD(PresetDetector):
         return segmentation_gates(found.steps, region, grid_mm, self.votes_needed, *sizes)
 
     def cancer_share(self, ehd: np.ndarray) -> np.ndarray:
-        """P_C of Eq. 8, for each row of 20 EHD values."""
+        """Compute P_C of Eq. 8, the share of the vote that is for cancer.
+
+        Parameters
+        ----------
+        ehd : (segments, 20) array
+
+        Returns
+        -------
+        scores : (segments,) array
+            From 0 to 1.
+        """
         check_range("healthy_weight", self.healthy_weight, 0.01, 100)
         centres = self.model_["centres"]
         k = neighbours_to_use(self.k, self.n_clusters, centres.shape[1])

@@ -6,8 +6,22 @@ _STRIP_PIXELS = 200_000  # few enough for a strip's arrays to stay in the proces
 
 
 def diffusivity(difference: np.ndarray, contrast: float) -> np.ndarray:
-    """Perona and Malik's 1 / (1 + (difference / contrast)²): 1 on the flat, near 0 at an edge.
+    """Compute Perona and Malik's diffusivity, 1 / (1 + (difference / contrast)²).
 
+    Parameters
+    ----------
+    difference : array
+        Between neighbouring pixels, in grey levels.
+    contrast : float
+        The difference at which the diffusivity is one half.
+
+    Returns
+    -------
+    diffusivity : array
+        1 where the image is flat, and near 0 at an edge.
+
+    Examples
+    --------
     >>> diffusivity(np.array([0, 5, 15]), contrast=5).tolist()
     [1.0, 0.5, 0.1]
     """
@@ -15,10 +29,27 @@ def diffusivity(difference: np.ndarray, contrast: float) -> np.ndarray:
 
 
 def diffuse(image: np.ndarray, time: float, contrast: float, steps: int = 1) -> np.ndarray:
-    """Smooth away differences under about `contrast` grey levels, and keep larger ones.
+    """Smooth an image but keep its edges, by nonlinear (anisotropic) diffusion.
 
-    Each step averages one implicit step down the columns and one along the rows, which is stable
-    at any length. On flat ground, `time` blurs as far as a Gaussian of √(2 time) pixels.
+    A step of length τ averages one implicit step down the columns and one along the rows, which is
+    stable at any length:
+
+        u ← ½ [(I - 2τ A_down)⁻¹ + (I - 2τ A_across)⁻¹] u
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+        In grey levels.
+    time : float
+        In pixels². Where the image is flat, it blurs like a Gaussian of √(2 time) pixels.
+    contrast : float
+        Differences of more grey levels than this count as edges.
+    steps : int
+        The number of steps into which `time` is divided.
+
+    Returns
+    -------
+    diffused : (rows, columns) array of float32
     """
     # Grey that seeps into pure black dwindles to denormal numbers, on which processors crawl.
     image = np.add(image, 1, dtype=np.float32)

@@ -9,13 +9,26 @@ EHD_COLUMNS = [f"band{m + 1}_{edge}" for m in range(len(GABOR_BANDS)) for edge i
 
 
 def edge_histograms(winners: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    """Eq. 7: the share of each segment's pixels that each orientation wins, band by band.
+    """Count the share of each segment's pixels that each orientation wins, band by band (Eq. 7).
+
+    This is a histogram of oriented edges, a texture feature.
 
     Parameters
     ----------
-    winners : (band, pixel), the orientation with the largest response, 0 to 3.
-    owners : (pixel,), the segment of each pixel, 1 to `count`.
+    winners : (bands, pixels) array of int
+        The orientation with the largest response, from 0 to 3.
+    owners : (pixels,) array of int
+        The segment of each pixel, from 1 to `count`.
+    count : int
+        The number of segments.
 
+    Returns
+    -------
+    ehd : (count, 4 * bands) array
+        The four shares of a band add up to 1.
+
+    Examples
+    --------
     >>> edge_histograms(np.array([[0, 0, 0, 2]]), np.array([1, 1, 1, 1]), count=1)
     array([[0.75, 0.  , 0.25, 0.  ]])
     """
@@ -26,10 +39,22 @@ def edge_histograms(winners: np.ndarray, owners: np.ndarray, count: int) -> np.n
 
 
 def describe_segments(spectrum: Spectrum, segments: np.ndarray, response: str) -> np.ndarray:
-    """The 20 EHD values of each segment of a label image (0 outside, then 1, 2, ...).
+    """Compute the edge histogram descriptor of each segment (feature extraction).
 
-    The labels cover the spectrum's image, perhaps on a coarser grid. The Gabor images are worked
-    out only on the rows and columns that cross a segment.
+    The Gabor images are computed only on the rows and columns that cross a segment.
+
+    Parameters
+    ----------
+    spectrum : Spectrum
+    segments : (rows, columns) array of int
+        0 outside, then 1, 2, and so on. It covers the spectrum's image, perhaps on a coarser grid.
+    response : str
+        A key of `gabor.RESPONSES`.
+
+    Returns
+    -------
+    ehd : (segments, 20) array
+        In the order of `EHD_COLUMNS`.
     """
     rows, columns = (np.flatnonzero(segments.any(axis=axis)) for axis in (1, 0))
     owners = segments[np.ix_(rows, columns)]
@@ -40,5 +65,14 @@ def describe_segments(spectrum: Spectrum, segments: np.ndarray, response: str) -
 
 
 def mirror_descriptors(ehd: np.ndarray) -> np.ndarray:
-    """The EHDs of the same segments seen in a mirror: rising and falling edges change places."""
+    """Describe the same segments as seen in a mirror: rising and falling edges change places.
+
+    Parameters
+    ----------
+    ehd : (segments, 20) array
+
+    Returns
+    -------
+    mirrored : (segments, 20) array
+    """
     return ehd.reshape(-1, len(ANGLES))[:, [0, 3, 2, 1]].reshape(ehd.shape)

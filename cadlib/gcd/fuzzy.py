@@ -12,8 +12,22 @@ from cadlib.parameters import check_count, check_range
 
 
 def memberships(samples: np.ndarray, centres: np.ndarray, m: float) -> np.ndarray:
-    """How far each sample (row) belongs to each centre (column): d^(-2/(m-1)), summing to 1.
+    """Compute how far each sample belongs to each cluster: distance^(-2 / (m - 1)), normalised.
 
+    Parameters
+    ----------
+    samples : (samples, features) array
+    centres : (clusters, features) array
+    m : float
+        The fuzzifier, above 1.
+
+    Returns
+    -------
+    memberships : (samples, clusters) array
+        Each row adds up to 1.
+
+    Examples
+    --------
     >>> memberships(np.array([[1.0]]), np.array([[0.0], [3.0]]), m=2).round(2)
     array([[0.8, 0.2]])
     """
@@ -24,20 +38,28 @@ def memberships(samples: np.ndarray, centres: np.ndarray, m: float) -> np.ndarra
 
 
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
-    """Clusters to which every sample belongs by degrees.
+    """Fuzzy C-means: clusters to which every sample belongs by degrees.
 
     Parameters
     ----------
-    m : the fuzzifier, above 1. Near 1 this is k-means. The larger it is, the more every sample
+    n_clusters : int
+    m : float
+        The fuzzifier, above 1. Near 1 this is k-means. The larger it is, the more every sample
         pulls on every centre, until the centres collapse onto the mean.
-    init : the starting centres; by default samples picked as in k-means++.
-    tol : stop when no membership changes by more than this.
+    init : (n_clusters, features) array_like, optional
+        The starting centres. By default, samples are picked as in k-means++.
+    max_iter : int
+    tol : float
+        Stop when no membership changes by more than this.
+    random_state : int or None
 
     Attributes
     ----------
-    cluster_centers_ : (n_clusters, n_features)
-    memberships_ : (n_samples, n_clusters), each row summing to 1.
-    labels_ : each sample's nearest centre.
+    cluster_centers_ : (n_clusters, features) array
+    memberships_ : (samples, n_clusters) array
+        Each row adds up to 1.
+    labels_ : (samples,) array of int
+        Each sample's nearest centre.
     """
 
     def __init__(
@@ -57,7 +79,17 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Alternate between memberships and the centres that they weight."""
+        """Alternate between the memberships and the centres, which are means weighted by them.
+
+        Parameters
+        ----------
+        X : (samples, features) array_like
+        y : ignored
+
+        Returns
+        -------
+        self : FuzzyCMeans
+        """
         from sklearn.cluster import kmeans_plusplus  # slow to import, and detection never needs it
 
         check_count("n_clusters", self.n_clusters, 1)
@@ -81,10 +113,28 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         return self
 
     def memberships(self, X: ArrayLike) -> np.ndarray:
-        """The memberships of new samples."""
+        """Compute the memberships of new samples.
+
+        Parameters
+        ----------
+        X : (samples, features) array_like
+
+        Returns
+        -------
+        memberships : (samples, n_clusters) array
+        """
         check_is_fitted(self)
         return memberships(validate_data(self, X, reset=False), self.cluster_centers_, self.m)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The nearest centre of each sample."""
+        """Find the nearest centre of each sample.
+
+        Parameters
+        ----------
+        X : (samples, features) array_like
+
+        Returns
+        -------
+        labels : (samples,) array of int
+        """
         return self.memberships(X).argmax(axis=1)

@@ -20,7 +20,22 @@ RESPONSES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def gabor_gain(u: np.ndarray, v: np.ndarray, f: float, sigma: float, angle: float) -> np.ndarray:
-    """Eq. 5: two round Gaussians, at ±f along the direction `angle` (degrees)."""
+    """Compute the gain of an even Gabor filter: two round Gaussians, at ±f (Eq. 5).
+
+    Parameters
+    ----------
+    u, v : array
+        Frequencies across and down, in cycles per frame.
+    f, sigma : float
+        The band's centre and standard deviation, in cycles per frame.
+    angle : float
+        The direction of the wave, in degrees.
+
+    Returns
+    -------
+    gain : array
+        With the broadcast shape of `u` and `v`.
+    """
     u0, v0 = f * np.cos(np.radians(angle)), f * np.sin(np.radians(angle))
     ahead, behind = (_bell(u - s * u0, sigma) * _bell(v - s * v0, sigma) for s in (1, -1))
     return ahead + behind
@@ -29,9 +44,36 @@ def gabor_gain(u: np.ndarray, v: np.ndarray, f: float, sigma: float, angle: floa
 def gabor_bank(
     spectrum: Spectrum, response: str = "signed", bands: tuple[Band, ...] = GABOR_BANDS
 ) -> np.ndarray:
-    """The 20 filtered images I_Gmn, as (band, orientation, row, column).
+    """Filter an image with the Gabor bank, which gives the paper's 20 images I_Gmn.
 
-    A round Gaussian is the product of one down and one across, so each axis is filtered alone.
+    With `borders="wrap"`, each "signed" image equals the lesson's formula,
+
+        ifft2(fft2(image) * gabor_gain(u, v, f, sigma, angle)).real
+
+    but no FFT is needed. In space, that filter is 2 g(x) g(y) cos(ax + by), where g is a Gaussian
+    and (a, b) is the wave's frequency. Its odd partner has a sine in place of the cosine. Since
+
+        cos(ax + by) = cos(ax) cos(by) - sin(ax) sin(by)
+        sin(ax + by) = sin(ax) cos(by) + cos(ax) sin(by)
+
+    the filter is separable into products of a filter down the columns and a filter along the rows.
+    Each of those is g times a cosine (`_even`) or a sine (`_odd`), and it only scales and shifts
+    each wave of the spectrum. So one product is `down @ amplitudes @ across.T`. At 0° and 90°, a or
+    b is 0 and one product is enough. The two diagonals differ only in the sign of a, so they share
+    four.
+
+    Parameters
+    ----------
+    spectrum : Spectrum
+    response : str
+        A key of `RESPONSES`.
+    bands : tuple of (f, sigma)
+        In cycles per frame.
+
+    Returns
+    -------
+    images : (bands, 4, rows, columns) array of float32
+        The orientations are in the order of `ANGLES`.
     """
     check_choice("response", response, RESPONSES)
     images = np.empty((len(bands), len(ANGLES), *spectrum.shape), np.float32)

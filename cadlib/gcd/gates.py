@@ -17,9 +17,24 @@ def segmentation_gates(
     opening: int,
     min_pixels: int,
 ) -> list[Gate]:
-    """The tests that the part of `region` inside the breast faced on its way to being a segment.
+    """List the tests that a region faced on its way to being a segment.
 
-    `region` lies on the alarms' grid, whose pixels `opening` and `min_pixels` count.
+    Parameters
+    ----------
+    steps : Steps
+        Those of a GCD detection.
+    region : (rows, columns) array of bool
+        On the grid of the alarms.
+    pixel_mm : float
+        The spacing of that grid, in mm.
+    votes_needed : int
+    opening, min_pixels : int
+        The side of the opening's square, and the smallest segment, in pixels of that grid.
+
+    Returns
+    -------
+    gates : list of Gate
+        In the order in which they were applied.
     """
     region = region & steps["search area"]
     area = region.sum() * pixel_mm**2

@@ -16,13 +16,23 @@ from cadlib.parameters import check_count, check_range
 def neighbour_votes(
     samples: np.ndarray, centres: np.ndarray, k: int, weight_power: float = 0
 ) -> np.ndarray:
-    """Eq. 8: each class's share of the `k` nearest centres, as (sample, class).
+    """Find each class's share of the `k` nearest centres (Eq. 8, k-nearest neighbours).
 
     Parameters
     ----------
-    centres : (class, cluster, feature).
-    weight_power : a centre's vote counts 1 / distance ** weight_power. 0 is Eq. 8 as printed.
+    samples : (samples, features) array
+    centres : (classes, clusters, features) array
+    k : int
+    weight_power : float
+        A centre's vote counts 1 / distance ** weight_power. 0 is Eq. 8 as printed.
 
+    Returns
+    -------
+    shares : (samples, classes) array
+        Each row adds up to 1.
+
+    Examples
+    --------
     >>> centres = np.array([[[0.0], [1.0]], [[2.0], [9.0]]])
     >>> neighbour_votes(np.array([[0.5]]), centres, k=3).round(2)
     array([[0.67, 0.33]])
@@ -37,7 +47,19 @@ def neighbour_votes(
 
 
 def neighbours_to_use(k: int, clusters_asked: int, clusters_made: int) -> int:
-    """With too few samples there are fewer clusters, and k keeps its share of them."""
+    """Shrink k in step with the number of clusters, which is smaller when samples are few.
+
+    Parameters
+    ----------
+    k : int
+    clusters_asked, clusters_made : int
+        For each class.
+
+    Returns
+    -------
+    k : int
+        At least 1.
+    """
     check_count("k", k, 1)
     return max(1, round(k * clusters_made / clusters_asked))
 
@@ -49,13 +71,17 @@ class ClusterKNN(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_clusters : centres per class. Never more than the smallest class has samples.
-    k, weight_power : see `neighbour_votes`.
-    m : see `FuzzyCMeans`.
+    n_clusters : int
+        The centres of each class. There are never more than the smallest class has samples.
+    k, weight_power
+        See `neighbour_votes`.
+    m, random_state
+        See `FuzzyCMeans`.
 
     Attributes
     ----------
-    centres_ : (class, cluster, feature), in the order of `classes_`.
+    centres_ : (classes, clusters, features) array
+        In the order of `classes_`.
     """
 
     def __init__(
@@ -73,6 +99,18 @@ class ClusterKNN(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Find the centres of each class.
+
+        Parameters
+        ----------
+        X : (samples, features) array_like
+        y : (samples,) array_like
+            The class of each sample.
+
+        Returns
+        -------
+        self : ClusterKNN
+        """
         check_count("n_clusters", self.n_clusters, 1)
         samples, labels = validate_data(self, X, y)
         check_classification_targets(labels)
@@ -84,12 +122,32 @@ class ClusterKNN(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Each class's share of the vote. For two classes, the second column is the paper's P_C."""
+        """Compute each class's share of the vote.
+
+        Parameters
+        ----------
+        X : (samples, features) array_like
+
+        Returns
+        -------
+        shares : (samples, classes) array
+            With two classes, the second column is the paper's P_C.
+        """
         check_is_fitted(self)
         k = neighbours_to_use(self.k, self.n_clusters, self.centres_.shape[1])
         samples = validate_data(self, X, reset=False)
         return neighbour_votes(samples, self.centres_, k, self.weight_power)
 
     def predict(self, X: ArrayLike) -> Any:
+        """Find the class with the largest share of the vote.
+
+        Parameters
+        ----------
+        X : (samples, features) array_like
+
+        Returns
+        -------
+        labels : (samples,) array
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]

@@ -14,7 +14,19 @@ open_square = opened
 
 
 def label_segments(alarms: np.ndarray, min_pixels: int = MIN_PIXELS) -> np.ndarray:
-    """Fill holes, and number the 4-connected groups of at least `min_pixels` from 1."""
+    """Fill holes, and number the 4-connected groups of alarms (connected-component labelling).
+
+    Parameters
+    ----------
+    alarms : (rows, columns) array of bool
+    min_pixels : int
+        Smaller groups are dropped.
+
+    Returns
+    -------
+    segments : (rows, columns) array of int32
+        0 outside, then 1, 2, and so on.
+    """
     groups, _ = ndimage.label(filled(alarms))
     kept = np.bincount(groups.ravel()) >= min_pixels
     kept[0] = False
@@ -22,9 +34,20 @@ def label_segments(alarms: np.ndarray, min_pixels: int = MIN_PIXELS) -> np.ndarr
 
 
 def measure_segments(segments: np.ndarray, pixel_mm: float) -> dict[str, Any]:
-    """Each segment's centroid `x` and `y`, its `outline`, and the radius of an equal disc.
+    """Measure the position and size of each segment.
 
-    `segments` is the result of `label_segments`, so no two touch and none has a hole.
+    Parameters
+    ----------
+    segments : (rows, columns) array of int
+        From `label_segments`, so that no two touch and none has a hole.
+    pixel_mm : float
+        The side of a pixel, in mm.
+
+    Returns
+    -------
+    columns : dict
+        For each segment, its centroid `x` and `y` and its (n, 2) `outline`, in pixels, and
+        `radius_mm`, the radius of a disc of the same area.
     """
     inside = segments > 0
     rows, columns = np.divmod(np.flatnonzero(inside), segments.shape[1])

@@ -1,6 +1,6 @@
 """An image as a sum of slow waves: all of it that GCD's filters can see. Taught in notebook 04.
 
-Every filter here is a Gaussian in frequency, so it ignores nearly all of a film's spectrum.
+Every filter here is a Gaussian in frequency, so it ignores nearly all of an image's spectrum.
 Keeping only the waves that it passes turns the Fourier transform into two small matrix products,
 and lets a filtered image be worked out at just the pixels that are wanted.
 """
@@ -16,15 +16,32 @@ Band = tuple[float, float]  # the paper's (f, σ), in cycles per frame
 
 
 def reach(band: Band) -> float:
-    """The frequency above which a filter passes about 1% or less."""
+    """Find the frequency above which a filter passes about 1% or less.
+
+    Parameters
+    ----------
+    band : (f, sigma)
+        In cycles per frame.
+
+    Returns
+    -------
+    frequency : float
+        In cycles per frame.
+    """
     return band[0] + 3 * band[1]
 
 
 @dataclass(frozen=True)
 class Waves:
-    """Orthonormal waves along one axis, slowest first: one column each, one row per pixel.
+    """An orthonormal basis of waves along one axis, slowest first.
 
-    `sines` are the same waves a quarter of a cycle later.
+    Attributes
+    ----------
+    frequencies : (waves,) array
+        In cycles per frame.
+    cosines : (pixels, waves) array
+    sines : (pixels, waves) array
+        The same waves, a quarter of a cycle later.
     """
 
     frequencies: np.ndarray
@@ -41,7 +58,13 @@ class Waves:
 
 @dataclass(frozen=True)
 class Spectrum:
-    """The image is nearly `down.cosines @ amplitudes @ across.cosines.T`."""
+    """An image as a sum of waves: `down.cosines @ amplitudes @ across.cosines.T`.
+
+    Attributes
+    ----------
+    amplitudes : (waves down, waves across) array
+    down, across : Waves
+    """
 
     amplitudes: np.ndarray
     down: Waves
@@ -68,8 +91,19 @@ class Spectrum:
 
 
 def grid_lines(shape: tuple[int, ...], smaller: tuple[int, ...]) -> list[np.ndarray]:
-    """The rows and columns at the middles of the cells of a coarser grid over the same image.
+    """Find the rows and columns at the middles of the cells of a coarser grid over an image.
 
+    Parameters
+    ----------
+    shape, smaller : (int, int)
+        The shapes of the image and of the grid.
+
+    Returns
+    -------
+    rows, columns : array of int
+
+    Examples
+    --------
     >>> [lines.tolist() for lines in grid_lines((9, 6), (3, 2))]
     [[1, 4, 7], [1, 4]]
     """
@@ -79,13 +113,21 @@ def grid_lines(shape: tuple[int, ...], smaller: tuple[int, ...]) -> list[np.ndar
 def transform(
     image: np.ndarray, frame: tuple[float, float], limit: float = 170, borders: str = "mirror"
 ) -> Spectrum:
-    """The image's waves of up to `limit` cycles per frame.
+    """Compute the low frequencies of an image: a truncated cosine or Fourier transform.
 
     Parameters
     ----------
-    frame : the (height, width), in pixels, over which cycles are counted.
-    borders : what lies beyond an edge: the image's "mirror" (a cosine transform), or its far side
-        ("wrap", as in a plain FFT).
+    image : (rows, columns) array
+    frame : (float, float)
+        The height and width, in pixels, over which cycles are counted.
+    limit : float
+        The highest frequency to keep, in cycles per frame.
+    borders : {"mirror", "wrap"}
+        What lies beyond an edge: the mirror image, as in a DCT, or the far side, as in an FFT.
+
+    Returns
+    -------
+    spectrum : Spectrum
     """
     check_choice("borders", borders, BORDERS)
     down, across = (_waves(n, f, limit, borders) for n, f in zip(image.shape, frame, strict=True))

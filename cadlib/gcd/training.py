@@ -9,16 +9,27 @@ from cadlib.parameters import check_choice, check_range
 def select_training(
     table: pd.DataFrame, min_overlap: float, balance: bool = True, random_state: int | None = 0
 ) -> pd.DataFrame:
-    """The rows of a labelled candidate table to learn from; `target` is then their class.
+    """Choose the candidates to learn from.
 
-    Cancerous samples hit a target and cover more than `min_overlap` of it (Eq. 9c). Healthy ones
-    touch no lesion of any kind.
+    Cancerous samples hit a target and cover enough of it. Healthy ones touch no lesion of any kind.
 
     Parameters
     ----------
-    balance : draw only as many healthy samples as there are cancerous ones. The mean of many
-        segments has flat histograms, as a mass does, so healthy centres made from many more
+    table : DataFrame
+        Candidates, labelled by `evaluation.label`.
+    min_overlap : float
+        A cancerous sample covers more than this share of its target (Eq. 9c).
+    balance : bool
+        Draw only as many healthy samples as there are cancerous ones (undersampling). The mean of
+        many segments has flat histograms, as a mass does, so healthy centres made from many more
         samples than the cancerous ones look like masses themselves.
+    random_state : int or None
+        Seeds that draw.
+
+    Returns
+    -------
+    chosen : DataFrame
+        Rows of `table`. Their `target` is their class.
     """
     check_range("min_overlap", min_overlap, 0, 1)
     check_choice("balance", balance, (True, False))
@@ -27,10 +38,10 @@ def select_training(
     if cancerous.empty:
         raise InputError(
             f"nothing to learn from: no segment covers more than {min_overlap:.0%} of a target; "
-            "lower min_overlap, or give more films"
+            "lower min_overlap, or give more images"
         )
     if healthy.empty:
-        raise InputError("nothing to learn from: every segment touches a lesion; give more films")
+        raise InputError("nothing to learn from: every segment touches a lesion; give more images")
     if balance and len(healthy) > len(cancerous):
         healthy = healthy.sample(len(cancerous), random_state=random_state)
     return pd.concat([healthy, cancerous])

@@ -1,4 +1,8 @@
-"""Filters on the neighbourhood of each pixel: Gaussian blur, patches and local maxima."""
+"""Small image filters that several detectors share: blur, patches, peaks and morphology.
+
+The morphology uses a square structuring element. Each function equals its namesake in
+`scipy.ndimage`, which the tests check, and is faster on masks; see docs/speed.md.
+"""
 
 from typing import Literal
 
@@ -145,3 +149,85 @@ def find_peaks(image: np.ndarray, area: np.ndarray, least: float) -> np.ndarray:
     """
     tops = points_of(area & (image >= least) & local_maxima(image))
     return tops[patches(image, tops, 1).argmax(axis=1) == 4]
+
+
+def eroded(mask: np.ndarray, size: int) -> np.ndarray:
+    """Erode a mask: keep the pixels whose whole square lies in it.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+        It is false beyond the border, so the border erodes it too.
+    size : int
+        The side of the square in pixels, an odd number.
+
+    Returns
+    -------
+    eroded : (rows, columns) array of bool
+    """
+    return _over_squares(np.logical_and, mask, size, size // 2)
+
+
+def dilated(mask: np.ndarray, size: int) -> np.ndarray:
+    """Dilate a mask: add the pixels whose square touches it.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+    size : int
+        The side of the square in pixels, an odd number.
+
+    Returns
+    -------
+    dilated : (rows, columns) array of bool
+    """
+    return _over_squares(np.logical_or, mask, size, size // 2)
+
+
+def opened(mask: np.ndarray, size: int) -> np.ndarray:
+    """Open a mask (erode, then dilate), which removes whatever is thinner than the square.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+    size : int
+        The side of the square in pixels, odd or even.
+
+    Returns
+    -------
+    opened : (rows, columns) array of bool
+        The pixels that are covered by some square that lies wholly in the mask.
+    """
+    fits = _over_squares(np.logical_and, mask, size, size - 1)
+    return _over_squares(np.logical_or, fits, size, 0)
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """Fill the holes of a mask: the gaps that have no 4-connected path to the border.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+
+    Returns
+    -------
+    filled : (rows, columns) array of bool
+    """
+    gaps, _ = ndimage.label(~_padded(mask, 1))
+    return gaps[1:-1, 1:-1] != gaps[0, 0]
+
+
+def _over_squares(combine: np.ufunc, mask: np.ndarray, size: int, margin: int) -> np.ndarray:
+    """Combine the pixels of every square that fits in the mask and a false margin around it."""
+    mask, covered = _padded(mask, margin), 1
+    while shift := min(covered, size - covered):  # two squares side by side make a larger one
+        mask = combine(mask[shift:], mask[:-shift])
+        mask = combine(mask[:, shift:], mask[:, :-shift])
+        covered += shift
+    return mask
+
+
+def _padded(mask: np.ndarray, margin: int) -> np.ndarray:
+    padded = np.zeros((len(mask) + 2 * margin, mask.shape[1] + 2 * margin), bool)
+    padded[margin : margin + len(mask), margin : margin + mask.shape[1]] = mask
+    return padded
