@@ -1,4 +1,4 @@
-"""A film and its ground truth. Taught in notebook 01.
+"""A mammogram and its ground truth. Taught in notebook 01.
 
 Points are (x, y) everywhere: x is the column, y the row, and (0, 0) is the centre of the top-left
 pixel. Shapes and pixel sizes follow NumPy's order, rows first.
@@ -14,7 +14,7 @@ PATHOLOGIES = ("malignant", "benign", "unknown")
 
 
 class InputError(ValueError):
-    """A file or film cannot be used. The message is one line, naming it and the cause."""
+    """A file or image cannot be used. The message is one line, naming it and the cause."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +23,19 @@ class Lesion:
 
     Attributes
     ----------
-    kind : "mass", "calcification", "mass+calcification", or a word such as "distortion" for
-        findings that no detector here targets.
-    outline : (n, 2) polygon in the file's pixels, or None when the location is not known.
-        One or two points stand for a lesion too small to outline.
-    pathology : "malignant", "benign" or "unknown".
-    subtlety : 1 (hard) to 5 (obvious), where known.
-    description : the database's own words, such as "SPIC".
-    diffuse : True when it has no outline because it is spread over the breast.
+    kind : str
+        "mass", "calcification", "mass+calcification", or a word such as "distortion" for findings
+        that no detector here targets.
+    outline : (n, 2) ndarray or None
+        A polygon of (x, y) in the file's pixels, or None when the location is not known. One or
+        two points stand for a lesion too small to outline.
+    pathology : {"malignant", "benign", "unknown"}
+    subtlety : int or None
+        From 1 (hard) to 5 (obvious), where known.
+    description : str
+        The database's own words, such as "SPIC".
+    diffuse : bool
+        True when it has no outline because it is spread over the breast.
     """
 
     kind: str
@@ -42,12 +47,38 @@ class Lesion:
 
     @classmethod
     def circle(cls, kind: str, x: float, y: float, radius: float, **labels: Any) -> Self:
-        """A lesion outlined by a circle, in pixels."""
+        """A lesion outlined by a circle.
+
+        Parameters
+        ----------
+        kind : str
+        x, y, radius : float
+            In pixels.
+        **labels
+            Any other attributes, such as `pathology`.
+
+        Returns
+        -------
+        lesion : Lesion
+        """
         return cls(kind, circle_outline(x, y, radius, radius), **labels)
 
     @classmethod
     def box(cls, kind: str, x0: float, y0: float, x1: float, y1: float, **labels: Any) -> Self:
-        """A lesion outlined by two opposite corners, in pixels."""
+        """A lesion outlined by a bounding box.
+
+        Parameters
+        ----------
+        kind : str
+        x0, y0, x1, y1 : float
+            Two opposite corners, in pixels.
+        **labels
+            Any other attributes, such as `pathology`.
+
+        Returns
+        -------
+        lesion : Lesion
+        """
         return cls(kind, np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float), **labels)
 
     @property
@@ -58,9 +89,18 @@ class Lesion:
         return (self.outline.min(axis=0) + self.outline.max(axis=0)) / 2
 
     def is_target(self, kind: str, pathology: str | None = None) -> bool:
-        """Whether a search for `kind` (of this pathology, if given) is meant to find it.
+        """Whether a search is meant to find this lesion.
 
-        The kind "any" makes every lesion a target.
+        Parameters
+        ----------
+        kind : {"mass", "calcification", "any"}
+            What is searched for. "any" makes every lesion a target.
+        pathology : {"malignant", "benign", "unknown"}, optional
+            If given, only lesions of this pathology are targets.
+
+        Returns
+        -------
+        is_target : bool
         """
         return kind in ("any", *self.kind.split("+")) and pathology in (None, self.pathology)
 
@@ -71,16 +111,26 @@ class Mammogram:
 
     Attributes
     ----------
-    pixels : 2-D array at the file's full depth, tissue bright.
-    pixel_size_mm : (height, width) of a pixel.
-    name : the file's path, relative to its data set when it has one.
-    patient : the data set's key for the woman. Never read from a file header.
-    side, view : "left" or "right", and "CC" or "MLO"; empty when not known.
-    density : the data set's tissue class; empty when not known.
-    lesions : the ground truth. Detectors never see it.
-    window : the (black, white) pixel values that the file suggests for display.
-    quarter_turns : `np.rot90(pixels, quarter_turns)` stands upright, as the file's tags tell:
-        the chest wall at the left or right edge, and the armpit at the top.
+    pixels : (rows, columns) ndarray
+        At the file's full depth, with tissue bright.
+    pixel_size_mm : (height, width)
+        Of one pixel.
+    name : str
+        The file's path, relative to its data set when it has one.
+    patient : str
+        The data set's key for the woman; empty when not known. An id from a file's header is
+        never kept, only its digest.
+    side, view : str
+        The laterality, "left" or "right", and a view such as "CC" or "MLO"; empty when not known.
+    density : str
+        The data set's class of breast density; empty when not known.
+    lesions : tuple of Lesion
+        The ground truth. Detectors never see it.
+    window : (black, white) or None
+        The pixel values that the file suggests for display.
+    quarter_turns : int
+        `np.rot90(pixels, quarter_turns)` stands upright, as the file's tags tell: the chest wall
+        at the left or right edge, and the armpit at the top.
     """
 
     pixels: np.ndarray = field(repr=False)

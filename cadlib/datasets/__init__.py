@@ -93,5 +93,11 @@ def mias_folder() -> Path:
 
 
 def fetched_mias() -> Dataset | None:
-    """The copy of mini-MIAS that `cadlib fetch mias` made, or None."""
+    """The copy of mini-MIAS that `cadlib fetch mias` made.
+
+    Returns
+    -------
+    cases : Dataset or None
+        None if it has not been fetched.
+    """
     return load_dataset(mias_folder()) if mias_folder().is_dir() else None

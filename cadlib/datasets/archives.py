@@ -1,4 +1,4 @@
-"""Zip and tar archives, unpacked once into the cache so that each film can be read on its own."""
+"""Zip and tar archives, unpacked once into the cache so that each image can be read on its own."""
 
 import hashlib
 import shutil
@@ -20,6 +20,7 @@ MAX_FILES = 200_000
 
 
 def is_archive(path: Path) -> bool:
+    """Whether a file has the ending of a zip or tar archive."""
     return path.name.lower().endswith(SUFFIXES) and path.is_file()
 
 
@@ -29,7 +30,10 @@ def unpacked(archive: Path) -> Path:
         stamp = f"{archive.resolve()} {archive.stat().st_size} {archive.stat().st_mtime_ns}"
         folder = cache_dir() / "archives" / hashlib.sha256(ascii(stamp).encode()).hexdigest()[:16]
         if not folder.is_dir():
-            with whole_folder(folder) as partial:
+            with (
+                naming(f"cannot be unpacked into {folder.parent}"),
+                whole_folder(folder) as partial,
+            ):
                 unpack(archive, partial)
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
         folder = inside[0]

@@ -88,8 +88,7 @@ def read_case_table(path: Path, size: PixelSize | None, truth: bool = True) -> l
         check(table, table["image"] == "", "image", "a file's path")
         table["image"], table["mask"] = table["image"].map(_posix), table["mask"].map(_posix)
         table["side"], table["view"] = choices(table, "side", SIDES), table["view"].map(plain_view)
-        private = found.attrs["headings"].get("patient") in _RECORD_NUMBERS.split()
-        table["patient"] = _patients(table["patient"], private)
+        table["patient"] = _patients(table, found.attrs["headings"].get("patient", ""))
         table = _with_labels(table) if truth else table
         images: dict[str, list[Any]] = {}
         # A row pasted twice is one lesion, whatever the columns that are not read may hold.
@@ -109,8 +108,12 @@ def subtleties(table: pd.DataFrame) -> pd.Series:
     return values.astype(int)
 
 
-def _patients(cells: pd.Series, private: bool) -> pd.Series:
+def _patients(table: pd.DataFrame, heading: str) -> pd.Series:
     """One spelling for each woman: keeping "p01" and "P1" apart would let her into two folds."""
+    cells, private = table["patient"], heading in _RECORD_NUMBERS.split()
+    if heading.startswith("case"):  # it may be one image, so a database's file name knows better
+        named = table["image"].map(lambda name: from_name(Path(name).stem)[0])
+        cells = named.where(named != "", cells)
     first: dict[str, str] = {}
     spellings = {"": ""}
     for cell in filter(None, cells.unique()):

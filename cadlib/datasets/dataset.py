@@ -61,7 +61,9 @@ class Case:
     @classmethod
     def at(cls, path: Path, folder: Path, size: PixelSize | None, **facts: Any) -> "Case":
         """The case of a file below `folder`, with what its name tells if that is a database's."""
-        named = dict(zip(("patient", "side", "view"), from_name(path.stem), strict=True))
+        named: dict[str, Any] = dict(
+            zip(("patient", "side", "view"), from_name(path.stem), strict=True)
+        )
         name = path.relative_to(folder).as_posix()
         return cls(name, path=path, pixel_size_mm=size, **(named | facts))
 
@@ -97,7 +99,8 @@ class Case:
                 image = self.read()
             elif self.fault or self.path is None:
                 raise InputError(self.fault or "has no file")
-            elif self.shape and self.pixel_size_mm and not decode:
+            elif self.image_id is not None and self.shape and self.pixel_size_mm and not decode:
+                # COCO gives the shape, so predictions can be scored without the image files.
                 image = Mammogram(blank(*self.shape), height_and_width(self.pixel_size_mm))
             else:
                 image = read_image(self.path, self.pixel_size_mm, decode)

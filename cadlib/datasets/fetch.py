@@ -34,8 +34,15 @@ def fetch_mias(archive: str | PathLike | None = None, url: str = MIAS_URL) -> Pa
 
     Parameters
     ----------
-    archive : a local archive or folder of the database, to use in place of a download.
-    url : where to download from.
+    archive : path, optional
+        A local archive or folder of the database, to use in place of a download.
+    url : str
+        Where to download from.
+
+    Returns
+    -------
+    folder : Path
+        The copy in the cache.
     """
     print(MIAS_TERMS, file=sys.stderr)
     folder = mias_folder()

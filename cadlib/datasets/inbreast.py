@@ -39,7 +39,7 @@ def is_image(path: Path) -> bool:
 def read_inbreast(folder: Path, files: list[Path], size: PixelSize | None) -> list[Case]:
     """The images among `files`. One counts as normal only if something shows that it is."""
     outlines = {p.stem: p for p in files if p.suffix.lower() == ".xml" and p.stem.isdigit()}
-    rows = {}
+    rows: dict[str, dict] = {}
     for table in (path for path in files if path.name.lower() == TABLE_NAME):
         with naming(table):
             found = read_table(table, {"file_name": "", "acr": "", "bi_rads": "birads"})

@@ -1,4 +1,4 @@
-"""Simulated films and lesions, for questions that need a known answer. Taught in notebook 01.
+"""Simulated mammograms and lesions, for questions that need a known answer. Taught in notebook 01.
 
 They are teaching aids, not models of disease: a score on them says nothing about real lesions.
 """
@@ -18,9 +18,24 @@ PHANTOM_TEXTURE_MM = 0.4
 
 
 def phantom(seed: int = 0, view: str = "CC", pixel_mm: float = 0.2) -> Mammogram:
-    """A simulated healthy 12-bit film, with a label in its corner and the chest wall on the left.
+    """A simulated normal mammogram, with a label in its corner and the chest wall on the left.
 
-    One seed gives the same tissue at every pixel size; only the film's grain differs.
+    Its tissue is power-law noise. One seed gives the same tissue at every pixel size; only the
+    noise of the pixels differs.
+
+    Parameters
+    ----------
+    seed : int
+        Chooses the tissue.
+    view : {"CC", "MLO"}
+        An MLO view has a pectoral muscle.
+    pixel_mm : float
+        The pixel size, from 0.04 to 2 mm.
+
+    Returns
+    -------
+    image : Mammogram
+        180 by 120 mm, with 12-bit pixels.
     """
     depth, muscle = _anatomy(view, pixel_mm)
     rng = np.random.default_rng(seed)
@@ -38,7 +53,19 @@ def phantom(seed: int = 0, view: str = "CC", pixel_mm: float = 0.2) -> Mammogram
 
 
 def phantom_truth(view: str = "CC", pixel_mm: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
-    """The true masks of every phantom's breast and pectoral muscle."""
+    """The true masks of every phantom's breast and pectoral muscle.
+
+    Parameters
+    ----------
+    view : {"CC", "MLO"}
+        An MLO view has a pectoral muscle.
+    pixel_mm : float
+        The pixel size, from 0.04 to 2 mm.
+
+    Returns
+    -------
+    breast, muscle : (rows, columns) ndarray of bool
+    """
     depth, muscle = _anatomy(view, pixel_mm)
     return depth > 0, (depth > 0) & (muscle > 0)
 
@@ -51,14 +78,31 @@ def insert_mass(
     spiculation: float = 0,
     seed: int = 0,
 ) -> Mammogram:
-    """A copy of a film with a simulated mass, which becomes the last of its `lesions`.
+    """Add a simulated mass to a mammogram.
+
+    A smooth mass is the X-ray shadow of a ball: at a distance r from its centre, it adds
+    ``contrast * sqrt(1 - (r / radius) ** 2)``.
 
     Parameters
     ----------
-    centre : (x, y) in the film's pixels. By default, a random place well inside the breast.
-    contrast : the brightness added at the centre, on the 0 to 1 scale of `breast.prepare`.
-        A film of whole numbers saturates at the largest that its type can hold.
-    spiculation : 0 is the shadow of a smooth ball; 1 has a ragged edge and long spicules.
+    image : Mammogram
+        It is left unchanged.
+    centre : (x, y), optional
+        In the image's pixels. By default, a random place well inside the breast.
+    diameter_mm : float
+        Without the spicules.
+    contrast : float
+        The brightness added at the centre, on the 0 to 1 scale of `breast.prepare`. An image of
+        whole numbers saturates at the largest that its type can hold.
+    spiculation : float
+        0 is smooth; 1 has an irregular margin and long spicules.
+    seed : int
+        Chooses the place and the margin.
+
+    Returns
+    -------
+    image : Mammogram
+        A copy, with the new lesion as the last of its `lesions`.
     """
     check_range("diameter_mm", diameter_mm, 1, 100)
     check_range("contrast", contrast, 0, 1)
@@ -94,16 +138,32 @@ def insert_cluster(
     spot_mm: float = 0.4,
     seed: int = 0,
 ) -> Mammogram:
-    """A copy of a film with simulated microcalcifications, which become the last of its `lesions`.
+    """Add a simulated cluster of microcalcifications to a mammogram.
 
-    The spots lie at `cluster_layout(count, diameter_mm, seed)` from the centre.
+    Each is a Gaussian spot. They lie at `cluster_layout(count, diameter_mm, seed)` from the centre.
 
     Parameters
     ----------
-    centre : as for `insert_mass`.
-    contrast : a typical spot's peak, as for `insert_mass`. Pixels that are large beside the spot
-        average the peak away, as a real detector's do.
-    spot_mm : a typical spot's width at half its peak. Widths and peaks vary by a quarter.
+    image : Mammogram
+        It is left unchanged.
+    centre : (x, y), optional
+        In the image's pixels. By default, a random place well inside the breast.
+    diameter_mm : float
+        Of the circle that holds the spots.
+    contrast : float
+        A typical spot's peak, as for `insert_mass`. Pixels that are large beside the spot average
+        the peak away, as a real detector's do.
+    count : int
+        The number of microcalcifications.
+    spot_mm : float
+        A typical spot's full width at half maximum. Widths and peaks vary by a quarter.
+    seed : int
+        Chooses the place and the spots.
+
+    Returns
+    -------
+    image : Mammogram
+        A copy, with the new lesion as the last of its `lesions`.
     """
     check_range("contrast", contrast, 0, 1)
     check_range("spot_mm", spot_mm, 0.05, 3)
@@ -122,7 +182,20 @@ def insert_cluster(
 
 
 def cluster_layout(count: int = 10, diameter_mm: float = 8, seed: int = 0) -> np.ndarray:
-    """(x, y) in mm of each spot from its cluster's centre: irregular, but not on top of another."""
+    """Where a simulated cluster's microcalcifications lie: irregularly, but not on each other.
+
+    Each is the best of four random tries, the one farthest from those already placed.
+
+    Parameters
+    ----------
+    count, diameter_mm, seed
+        As for `insert_cluster`.
+
+    Returns
+    -------
+    offsets : (count, 2) ndarray
+        (x, y) from the cluster's centre, in mm.
+    """
     check_count("count", count, 1, 500)
     check_range("diameter_mm", diameter_mm, 1, 100)
     rng = np.random.default_rng(seed)
@@ -171,7 +244,7 @@ def _place(
     radius_mm: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """The centre asked for, or one clear of the skin, the muscle and the film's other lesions."""
+    """The centre asked for, or one clear of the skin, the muscle and the image's other lesions."""
     draw = rng.random()  # drawn either way, so that a seed's lesion looks the same anywhere
     if centre is not None:
         point = np.asarray(centre, float)

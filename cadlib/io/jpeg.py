@@ -62,7 +62,20 @@ def dialects_differ(segments: dict[int, bytes]) -> bool:
 
 
 def decode_ljpeg(data: bytes, name: str = "the LJPEG") -> np.ndarray:
-    """The raw samples of a lossless JPEG written by PVRG, in the shape that its header gives."""
+    """The raw samples of a lossless JPEG written by PVRG, as DDSM's files are.
+
+    Parameters
+    ----------
+    data : bytes
+        The whole file.
+    name : str
+        What a warning calls the file.
+
+    Returns
+    -------
+    samples : (rows, columns) ndarray of int
+        Not calibrated, and in the shape that the header gives, which some files have swapped.
+    """
     import imagecodecs
 
     segments, coded = split(data)

@@ -56,6 +56,8 @@ def test_headings_for_the_woman(tmp_path, heading):
 def test_the_patient_wins_over_her_case(tmp_path):
     (tmp_path / "t.csv").write_text("image,case_id,patient_id\na,1,P\nb,2,P")
     assert [case.patient for case in cadlib.load_dataset(tmp_path / "t.csv").cases] == ["P", "P"]
+    (tmp_path / "t.csv").write_text("image,case_id\nmdb001.pgm,1\nmdb002.pgm,2")
+    assert {case.patient for case in cadlib.load_dataset(tmp_path / "t.csv").cases} == {"mias_001"}
 
 
 def test_the_salt_is_private_and_lasts(state, tmp_path, monkeypatch):
