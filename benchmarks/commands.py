@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from benchmarks.detectors import BASELINES, per_film
-from benchmarks.inputs import FULL_SIZE_MM, METHODS, Inputs
-from benchmarks.measure import Run, print_table, run_python
+from benchmarks import baseline_bayes, baseline_gcd
+from benchmarks.inputs import FULL_SIZE_MM, Inputs
+from benchmarks.measure import Run, per_image, print_table, run_python
 from benchmarks.readers import write_dicom
+
+BASELINES = {"gcd": baseline_gcd, "bayes": baseline_bayes}
 
 
 def run(inputs: Inputs) -> None:
@@ -20,20 +22,20 @@ def run(inputs: Inputs) -> None:
     few, many = (len(list(folder.iterdir())) for folder in (inputs.few, inputs.many))
     write_dicom(inputs.full_size.pixels, inputs.scratch / "full.dcm")
     folders, cores = [], []
-    for method in METHODS:
+    for method in inputs.methods:
         cache = inputs.scratch / f"cache-{method}"
         small, large = detect(inputs.few, method), detect(inputs.many, method, cache=cache)
-        slow = per_film(BASELINES[method].detect, inputs.films) if method in BASELINES else None
+        slow = per_image(BASELINES[method].detect, inputs.films) if method in BASELINES else None
         further = large.seconds - small.seconds  # start-up cancels
         folders.append(
             {
                 "method": method,
-                "ms per film": 1000 * large.seconds / many,
+                "ms per image": 1000 * large.seconds / many,
                 "× faster than baseline": slow * many / large.seconds if slow else "",
                 "the same, less start-up": slow * (many - few) / further if slow else "",
-                f"time, {many} ÷ {few} films": large.seconds / small.seconds,
-                f"MB, {few} films": small.megabytes,
-                f"MB, {many} films": large.megabytes,
+                f"time, {many} ÷ {few} images": large.seconds / small.seconds,
+                f"MB, {few} images": small.megabytes,
+                f"MB, {many} images": large.megabytes,
             }
         )
         full_size = detect(inputs.scratch / "full.dcm", method, mm=FULL_SIZE_MM)
@@ -51,8 +53,8 @@ def run(inputs: Inputs) -> None:
                 "its peak MB": full_size.megabytes,
             }
         )
-    print_table(f"`cadlib detect` on {many} films: one core, empty cache, with start-up", folders)
-    print_table("Two cores, a full cache, and one large film", cores)
+    print_table(f"`cadlib detect` on {many} images: one core, empty cache, with start-up", folders)
+    print_table("Two cores, a full cache, and one large image", cores)
 
 
 def _start_up() -> None:

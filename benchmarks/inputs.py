@@ -1,6 +1,8 @@
-"""The films that the benchmarks run on."""
+"""The images that the benchmarks run on."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,29 +19,51 @@ FULL_SIZE_MM = 0.05
 
 @dataclass(frozen=True)
 class Inputs:
-    """`many` is a folder of 0.2 mm films; `few` holds every tenth of them, and so does `films`."""
+    """Each input is made when a benchmark first asks for it."""
 
-    cases: Dataset
     scratch: Path
-    many: Path
-    few: Path
-    films: list[Mammogram]
-    full_size: Mammogram
+    dataset: str | None
+    full_size_file: str | None
+    count: int
+    methods: Sequence[str]
 
+    @cached_property
+    def cases(self) -> Dataset:
+        return cadlib.load_dataset(self.dataset) if self.dataset else cadlib.samples()
 
-def make_inputs(scratch: Path, dataset: str | None, full_size: str | None, count: int) -> Inputs:
-    many, few, films = scratch / "many", scratch / "few", []
-    many.mkdir()
-    few.mkdir()
-    cases = cadlib.load_dataset(dataset) if dataset else cadlib.samples()
-    for number in range(count):
-        pixels = _as_mias_film(cases[number % len(cases)], number // len(cases))
-        Image.fromarray(pixels).save(many / f"{number:04}.pgm")
-        if number % 10 == number // 10 % 10:  # not a fixed stride, which would pick one side only
-            Image.fromarray(pixels).save(few / f"{number:04}.pgm")
-            films.append(cadlib.load(pixels, pixel_size_mm=0.2))
-    large = cadlib.load(full_size, FULL_SIZE_MM) if full_size else _enlarged(cadlib.samples()[6])
-    return Inputs(cases, scratch, many, few, films, large)
+    @cached_property
+    def many(self) -> Path:
+        """A folder of `count` images of 1024² pixels at 0.2 mm."""
+        return self._folder("many", range(self.count))
+
+    @cached_property
+    def few(self) -> Path:
+        """A folder with every tenth of them."""
+        return self._folder("few", self._every_tenth())
+
+    @cached_property
+    def films(self) -> list[Mammogram]:
+        """The images of `few`."""
+        return [cadlib.load(self._pixels(n), pixel_size_mm=0.2) for n in self._every_tenth()]
+
+    @cached_property
+    def full_size(self) -> Mammogram:
+        if self.full_size_file:
+            return cadlib.load(self.full_size_file, FULL_SIZE_MM)
+        return _enlarged(cadlib.samples()[6])
+
+    def _every_tenth(self) -> list[int]:
+        # Not a fixed stride, which would pick left or right breasts only.
+        return [n for n in range(self.count) if n % 10 == n // 10 % 10]
+
+    def _pixels(self, number: int) -> np.ndarray:
+        return _as_mias_film(self.cases[number % len(self.cases)], number // len(self.cases))
+
+    def _folder(self, name: str, numbers: Iterable[int]) -> Path:
+        (folder := self.scratch / name).mkdir()
+        for number in numbers:
+            Image.fromarray(self._pixels(number)).save(folder / f"{number:04}.pgm")
+        return folder
 
 
 def _as_mias_film(film: Mammogram, copy: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import tracemalloc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 import psutil
@@ -22,6 +23,16 @@ def seconds(work: Callable[[], Any], repeats: int = 3) -> float:
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def per_image(detect: Callable[[Any], Any], images: Sequence) -> float:
+    """CPU seconds for each image, in one pass over them."""
+    return seconds(lambda: [detect(image) and None for image in images], repeats=1) / len(images)
+
+
+def median_and_range(values: Sequence[float]) -> str:
+    low, middle, high = (_cell(float(x)) for x in (min(values), median(values), max(values)))
+    return f"{middle} ({low} to {high})"
 
 
 def peak_megabytes(work: Callable[[], Any]) -> float:

@@ -18,7 +18,8 @@ class Baseline(cadlib.Detector):
 
 def run(inputs: Inputs) -> None:
     rows, gcd = [], cadlib.get_detector("gcd")
-    gcd.women_ = frozenset()  # two codes with one model are compared, so its own films may serve
+    # Two programs with one model are compared, so the model's own images may serve.
+    gcd.women_, gcd.images_ = frozenset(), ()
     for name, method in (("baseline", Baseline()), ("gcd", gcd)):
         report = cadlib.evaluate(inputs.cases, method, refit=False)
         found = {f"at {x} FPI": f"{report.sensitivity(x):.1%}" for x in (0.6, 1.21, 2, 4, 20)}
