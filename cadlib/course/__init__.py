@@ -18,9 +18,12 @@ def start_lab(
 
     Parameters
     ----------
-    folder : where the notebooks go; `cadlib-course` in the working folder by default.
-    solutions : keep the answers to the exercises.
-    lab_args : further options for JupyterLab, such as `--no-browser` or `--port=8890`.
+    folder : str or path, optional
+        Where the notebooks go; `cadlib-course` in the working folder by default.
+    solutions : bool
+        Keep the answers to the exercises.
+    lab_args : sequence of str
+        Options for JupyterLab, such as `--no-browser` or `--port=8890`. They replace ours.
     """
     from cadlib.course.server import serve
 

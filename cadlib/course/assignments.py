@@ -60,15 +60,16 @@ def beside(
     difference, largest = mine - theirs, np.abs(theirs).max() or 1
     if np.asarray(library).dtype == bool:
         gap = np.abs(difference).sum() / max(1, theirs.sum())
+        look, span = {"cmap": "cividis", "colour_bar": False} | look, 1.0
     else:
         gap = np.abs(difference).max() / largest
+        span = np.fmax(gap, tolerance) * largest
     if gap <= tolerance:
         print(f"{PASSED} Your result agrees with cadlib's, to within {100 * tolerance:g}%.")
     else:
         print(f"{FAILED} Your result differs from cadlib's by {gap:.1%}.", file=sys.stderr)
     if draw and theirs.ndim == 2:
         look = {"limits": (theirs.min(), theirs.max()), "colour_bar": True} | look
-        span = np.fmax(np.abs(difference).max(), tolerance * largest)
         signed = look | {"cmap": "signed", "limits": (-span, span)}
         pair = [Picture(mine, "Yours", **look), Picture(theirs, "cadlib", **look)]
-        panels([*pair, Picture(difference, "Difference", **signed)], height=3.2)
+        panels([*pair, Picture(difference, "Difference", **signed)], height=4)

@@ -2,6 +2,8 @@
 
 import json
 import re
+import stat
+from collections.abc import Iterable
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -19,25 +21,41 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _SEAL = re.compile(rb'(?<="cadlib_seal": ")[0-9a-f]*')
 
 
-def write_course(folder: str | PathLike, solutions: bool = False) -> list[Path]:
-    """Write the lessons into `folder`, and return the files that were left as they stood.
+def write_course(
+    folder: str | PathLike, solutions: bool = False, lessons: Iterable[int] | None = None
+) -> list[Path]:
+    """Write the lessons into `folder`, without ever replacing a student's work.
 
     A file is replaced only if it is an earlier copy, unchanged to the byte. When solutions are
     asked for and a copy has been worked on, the solved one goes beside it as `NAME_solved.ipynb`.
 
     Parameters
     ----------
-    solutions : keep the answers to the exercises. By default they are blank.
+    folder : str or path
+        It is made if it is missing.
+    solutions : bool
+        Keep the answers to the exercises. By default they are blank.
+    lessons : iterable of int, optional
+        The numbers of the lessons to write. By default, all of them.
+
+    Returns
+    -------
+    kept : list of Path
+        The files that were in the way, and were left as they stood.
     """
     folder = Path(folder).expanduser()
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder}: is a file, and the course needs a folder")
+    sources = {int(source.name[:2]): source for source in sorted(NOTEBOOKS.glob("*.ipynb"))}
+    numbers = list(sources if lessons is None else map(int, lessons))
+    if unknown := set(numbers) - set(sources):
+        raise ValueError(f"lessons must be numbers from 0 to {max(sources)}, got {min(unknown)}")
     kept = []
-    for source in sorted(NOTEBOOKS.glob("*.ipynb")):
+    for source in (sources[number] for number in numbers):
         content, target = _sealed(_lesson_copy(source, solutions)), folder / source.name
         if not _write_unless_changed(target, content):
             kept.append(target)
-            if solutions and _SEAL.search(target.read_bytes()):
+            if solutions and target.is_file() and _SEAL.search(target.read_bytes()):
                 _write_unless_changed(target.with_stem(f"{target.stem}_solved"), content)
     return kept
 
@@ -82,10 +100,11 @@ def _resealed(content: bytes) -> bytes:
 
 def _write_unless_changed(target: Path, content: bytes) -> bool:
     if target.exists():
-        old = target.read_bytes()
+        old = target.read_bytes() if target.is_file() else b""
         if old == content:
             return True
-        if not _SEAL.search(old) or old != _resealed(old):
+        is_writable = target.stat().st_mode & stat.S_IWUSR
+        if not (is_writable and _SEAL.search(old) and old == _resealed(old)):
             return False
     write_whole(target, content)
     return True

@@ -7,6 +7,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_server.auth.identity import PasswordIdentityProvider
+from jupyter_server.serverapp import aliases
 from jupyterlab.labapp import LabApp
 from traitlets import Bunch, validate
 
@@ -32,18 +33,23 @@ class TokenAlways(PasswordIdentityProvider):
 
 def serve(folder: Path, lab_args: Sequence[str]) -> None:
     """Run JupyterLab on `folder`, at the first lesson, until the user stops it."""
-    server = LabApp.initialize_server(
-        [
-            "--ServerApp.ip=127.0.0.1",
-            f"--ServerApp.root_dir={folder.resolve()}",
-            f"--ServerApp.identity_provider_class={__name__}.{TokenAlways.__name__}",
-            f"--ServerApp.kernel_spec_manager_class={__name__}.{ThisPythonOnly.__name__}",
-            "--LabApp.default_url=/lab/tree/00_overview.ipynb",
-            *lab_args,
-        ]
-    )
+    server = LabApp.initialize_server(lab_options(folder, lab_args))
     server.contents_manager.register_pre_save_hook(_save_stills)
     server.start()
+
+
+def lab_options(folder: Path, lab_args: Sequence[str]) -> list[str]:
+    """The user's options, and ours for what they leave unset: Jupyter refuses a repeated one."""
+    ours = {
+        "ServerApp.ip": "127.0.0.1",
+        "ServerApp.root_dir": folder.resolve(),
+        "ServerApp.identity_provider_class": f"{__name__}.{TokenAlways.__name__}",
+        "ServerApp.kernel_spec_manager_class": f"{__name__}.{ThisPythonOnly.__name__}",
+        "LabApp.default_url": "/lab/tree/00_overview.ipynb",
+    }
+    names = (option.lstrip("-").partition("=")[0] for option in lab_args if option.startswith("-"))
+    theirs = {aliases.get(name.replace("_", "-"), name) for name in names}
+    return [*(f"--{key}={value}" for key, value in ours.items() if key not in theirs), *lab_args]
 
 
 def _save_stills(model: dict[str, Any], **_: Any) -> None:

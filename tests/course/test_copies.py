@@ -11,8 +11,11 @@ from urllib.request import ProxyHandler, build_opener
 
 import nbformat
 import pytest
+from jupyter_server.serverapp import aliases
+from traitlets.config.loader import KVArgParseConfigLoader
 
 from cadlib.course import copies, write_course
+from cadlib.course.server import lab_options
 from cadlib.paths import NOTEBOOKS
 
 FIRST = "00_overview.ipynb"
@@ -84,6 +87,7 @@ def test_untouched_copies_follow_the_source_and_the_solutions_option(source, tmp
         lambda file: file.write_bytes(file.read_bytes().replace(b"YOUR ANSWER", b"My answer")),
         lambda file: file.write_bytes(file.read_bytes()[:-20]),
         lambda file: file.write_bytes(b"\xff not a notebook"),
+        lambda file: file.write_bytes(b""),
     ],
 )
 def test_changed_work_is_never_overwritten(source, tmp_path, change, solutions):
@@ -112,6 +116,42 @@ def test_the_source_folder_is_left_alone(source, solutions):
     before = contents(source)
     write_course(source, solutions)
     assert contents(source) == before
+
+
+def test_a_read_only_copy_or_a_folder_in_the_way_does_not_stop_the_course(source, tmp_path):
+    locked, blocked = tmp_path / "locked" / FIRST, tmp_path / "blocked" / FIRST
+    write_course(locked.parent)
+    locked.chmod(0o444)
+    blocked.mkdir(parents=True)
+    for target in (locked, blocked):
+        assert write_course(target.parent, solutions=True) == [target]
+    assert b"BEGIN SOLUTION" not in locked.read_bytes()
+
+
+def test_lessons_can_be_chosen_by_number(tmp_path):
+    with pytest.raises(ValueError, match="got 99"):
+        write_course(tmp_path, lessons=[1, 99])
+    write_course(tmp_path, lessons=[3, "02"])
+    assert sorted(contents(tmp_path)) == ["02_breast.ipynb", "03_preprocessing.ipynb"]
+
+
+@pytest.mark.parametrize(
+    ("options", "setting"),
+    [
+        (["--ip=127.0.0.1"], "ServerApp.ip"),
+        (["--ip", "localhost"], "ServerApp.ip"),
+        (["--ServerApp.ip=localhost"], "ServerApp.ip"),
+        (["--notebook-dir=work"], "ServerApp.root_dir"),
+        (["--ServerApp.root_dir=work"], "ServerApp.root_dir"),
+        (["--LabApp.default_url=/lab"], "LabApp.default_url"),
+    ],
+)
+def test_an_option_of_the_users_replaces_ours(tmp_path, options, setting):
+    loader = KVArgParseConfigLoader(lab_options(tmp_path, options), aliases=aliases)
+    config = loader.load_config()
+    section, name = setting.split(".")
+    assert config[section][name] == options[-1].rpartition("=")[2]
+    assert len(config.ServerApp) + len(config.LabApp) == 5
 
 
 def test_a_file_is_not_a_folder(source):
