@@ -1,12 +1,14 @@
 """How mammograms, detections and reports show themselves in a notebook."""
 
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from cadlib.detection import CombinedDetection, Detection
+from cadlib.explain.losses import Funnel
+from cadlib.explain.misses import Explanation, score_reasons
 from cadlib.mammogram import Mammogram
 from cadlib.viz.curves import froc_png
 from cadlib.viz.figures import case_pictures
@@ -14,11 +16,7 @@ from cadlib.viz.layout import Panel
 from cadlib.viz.picture import Picture
 from cadlib.viz.plot import Plot
 from cadlib.viz.screen import bundle, with_words
-from cadlib.viz.step_images import film_bounds, step_picture, step_stack, tested_image, with_level
-
-if TYPE_CHECKING:
-    from cadlib.explain.losses import Funnel
-    from cadlib.explain.misses import Explanation
+from cadlib.viz.step_images import step_picture, step_stack, tested_image, with_level
 
 
 def self_portrait(subject: Any) -> dict[str, Any]:
@@ -47,15 +45,15 @@ def self_portrait(subject: Any) -> dict[str, Any]:
         return bundle([picture], f"<Mammogram {subject.name}>", words, height=420)
     if isinstance(subject, Detection | CombinedDetection):
         return bundle(case_pictures(subject), f"<Detection on {subject.image.name}>", height=440)
-    if hasattr(subject, "lost_at"):
+    if isinstance(subject, Explanation):
         return bundle(explanation_panels(subject), repr(subject), repr(subject), height=330)
-    if not hasattr(subject, "curve"):
+    if isinstance(subject, Funnel):
         return bundle([funnel_plot(subject)], repr(subject), height=150 + 34 * len(subject.table))
     curve = with_words(Image.open(BytesIO(froc_png(subject))), repr(subject))
     return {"image/png": curve._repr_png_(), "text/plain": repr(subject)}
 
 
-def explanation_panels(why: "Explanation") -> list[Panel]:
+def explanation_panels(why: Explanation) -> list[Panel]:
     """The mammogram, the lesion close up, and the step that lost it or reasons for its score."""
     found = why.found
     near = _close_up(Picture(found, "close up", bare=True), why)
@@ -65,11 +63,10 @@ def explanation_panels(why: "Explanation") -> list[Panel]:
     near.marks(rest, "candidate", "candidate", scores=False).marks(found.marks)
     near.marks([mark for mark in rest if mark is why.candidate], "candidate", "candidate")
     whole = Picture(found.image, "mammogram").marks(found.marks, scores=False)
-    whole.view = film_bounds(found)
     panels: list[Panel] = [whole.inset(near), near]
     if why.candidate is None:
         panels += _losing_step(why)
-    elif reasons := found.detector.reasons(why.candidate):
+    elif reasons := score_reasons(found.detector, why.candidate):
         names = sorted(reasons, key=lambda name: -abs(reasons[name]))[:7]
         pushes = np.array([reasons[name] for name in names])
         plot = Plot("what moved its score").vline(0)
@@ -78,7 +75,7 @@ def explanation_panels(why: "Explanation") -> list[Panel]:
     return panels
 
 
-def _losing_step(why: "Explanation") -> list[Picture]:
+def _losing_step(why: Explanation) -> list[Picture]:
     """The last step that tested the lesion and has an image."""
     found = why.found
     shown = [x for x in why.gates if step_stack(found, x.step) is not None]
@@ -98,12 +95,12 @@ def _losing_step(why: "Explanation") -> list[Picture]:
     return [picture]
 
 
-def _close_up(picture: Picture, why: "Explanation") -> Picture:
+def _close_up(picture: Picture, why: Explanation) -> Picture:
     picture.truth([why.lesion]).zoom(why.lesion.centre, max(40, 3 * why.size_mm))
     return picture.stretch()
 
 
-def funnel_plot(funnel: "Funnel") -> Plot:
+def funnel_plot(funnel: Funnel) -> Plot:
     """A bar for each step: the lesions that are left after it, and those that it lost."""
     total, table = len(funnel.lesions), funnel.table
     names = [f"all lesions: {total}"]

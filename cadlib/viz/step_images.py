@@ -56,11 +56,3 @@ def with_level(picture: Picture, needed: float) -> Picture:
     """The picture with a line round the places that reach a level."""
     label = "reaches" if (picture.in_view() >= needed).any() else "nothing in view reaches"
     return picture.contour(picture.array >= needed, "green", f"{label} {needed:.3g}")
-
-
-def film_bounds(found: Detection) -> np.ndarray:
-    """The box round all that the detector reads, and every lesion, in the file's pixels."""
-    corners = found.frame.to_file([(-0.5, -0.5), np.subtract(found.frame.shape[::-1], 0.5)])
-    outlines = [x.outline for x in found.image.lesions if x.outline is not None]
-    points = np.concatenate([corners, *outlines])
-    return np.array([points.min(axis=0), points.max(axis=0)])

@@ -17,6 +17,7 @@ import cadlib
 from cadlib import viz
 from cadlib.frame import Frame
 from cadlib.viz import Picture, Plot
+from cadlib.viz.portraits import explanation_panels
 from cadlib.viz.screen import Screen
 
 FILM = blob_film()
@@ -250,6 +251,18 @@ def test_objects_show_themselves_with_steady_text():
         shown = subject._repr_mimebundle_()
         assert Image.open(BytesIO(shown[kind])).height > 300 and "0x" not in shown["text/plain"]
     assert not plt.get_fignums()
+
+
+def test_a_subclass_with_its_own_score_is_drawn_without_its_parent_s_reasons():
+    class Rescored(Blobs):
+        def score(self, table):
+            return table["score"]
+
+    def has_reasons(detector):
+        why = cadlib.why_missed(detector.detect(FILM), 2)
+        return isinstance(explanation_panels(why)[-1], Plot)
+
+    assert has_reasons(Blobs()) and not has_reasons(Rescored())
 
 
 def test_limits_may_be_arrays():
