@@ -58,14 +58,14 @@ def load_dataset(
     cases = read_labelled(place, size)
     if not cases:
         with naming(path):
-            cases = Dataset(with_header_patients(images_in(place, size)))
+            cases = Dataset(images_in(place, size))
             if not cases:
                 raise InputError("holds no images, case table or known database")
         warnings.warn(
             f"{name} holds no case table or database labels, so its images come without truth",
             stacklevel=2,
         )
-    cases.name = name
+    cases = Dataset(with_header_patients(cases.cases), name, cases.classes)
     if split and not (cases := cases.select(lambda case: split in case.splits)):
         raise InputError(f"{path}: has no images in an official split called {split!r}")
     return cases

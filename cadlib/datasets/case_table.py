@@ -13,7 +13,7 @@ import pandas as pd
 
 from cadlib.datasets.dataset import Case
 from cadlib.datasets.masks import from_masks
-from cadlib.datasets.patients import digest, with_header_patients
+from cadlib.datasets.patients import digest
 from cadlib.datasets.tables import check, choices, header_of, numbers, plain, read_table
 from cadlib.io.checks import PixelSize, height_and_width, naming
 from cadlib.io.known import from_name, plain_view
@@ -68,8 +68,9 @@ def is_case_table(path: Path) -> bool:
     """Whether a file in a folder is a case table, and not, say, the marks of an earlier run."""
     if path.name.lower() == "cases.csv":
         return True
-    header = set(header_of(path, _HEADINGS | {"method": "", "score": ""}))
-    return bool(header & _TELLING_COLUMNS) and not {"method", "score"} <= header
+    header = set(header_of(path, _HEADINGS | {"method": "", "score": "confidence"}))
+    predictions = "score" in header and ("method" in header or "pathology" not in header)
+    return bool(header & _TELLING_COLUMNS) and not predictions
 
 
 def names_lesions(path: Path) -> bool:
@@ -98,7 +99,7 @@ def read_case_table(path: Path, size: PixelSize | None, truth: bool = True) -> l
         if truth and any(table["patient"]):
             nameless = table["image"].isin([case.name for case in cases if not case.patient])
             check(table, nameless, "patient", "given, so that folds can split by woman")
-    return with_header_patients(cases) if truth else cases
+    return cases
 
 
 def subtleties(table: pd.DataFrame) -> pd.Series:
@@ -179,8 +180,8 @@ def masks_of(path: Path) -> list[Path]:
 def _place(folder: Path, name: str) -> Path:
     """The named file. macOS and other systems spell accented letters in two different ways."""
     path = folder.absolute() / name
-    other = path if name.isascii() or path.exists() else folder.absolute() / normalize("NFD", name)
-    return other if other is not path and other.exists() else path
+    forms = [] if name.isascii() else [path, folder.absolute() / normalize("NFD", name)]
+    return next(filter(Path.exists, forms), path)
 
 
 def _posix(path: str) -> str:
@@ -199,12 +200,9 @@ def _pixel_size(row: Any) -> tuple[float, float] | None:
 def _lesion(row: Any) -> Lesion:
     with naming(f"line {row.Index}"):
         outline = _outline(row)
-        lesion = Lesion(
-            row.kind, outline, row.pathology, int(row.subtlety) or None, row.description
-        )
-        if outline is not None and np.abs(lesion.centre).max() <= 1:
+        if outline is not None and np.abs(outline.mean(axis=0)).max() <= 1:
             raise InputError("the lesion's place must be in pixels, not fractions of the image")
-    return lesion
+    return Lesion(row.kind, outline, row.pathology, int(row.subtlety) or None, row.description)
 
 
 def _outline(row: Any) -> np.ndarray | None:
@@ -215,18 +213,13 @@ def _outline(row: Any) -> np.ndarray | None:
     if np.isnan(corners).all():
         return None if np.isnan(row.x) else Lesion.circle("", row.x, row.y, row.radius).outline
     if len(corners) != 2 or (corners[1] < corners[0]).any():
-        raise InputError(
-            "a box must be x0 y0 x1 y1: its top left corner, then its bottom right corner, "
-            "not a width and a height"
-        )
+        raise InputError("a box is its top left and bottom right corners, not a width and a height")
     return Lesion.box("", *corners.ravel()).outline
 
 
 def _points(text: str, column: str) -> np.ndarray:
     if re.fullmatch(r"[\d\s,]+", text) and re.search(r"\d,\d+\s+\d", text):
-        raise InputError(
-            f"{column} must have blanks between numbers (a comma may be a decimal mark)"
-        )
+        raise InputError(f"{column} needs blanks between numbers: a comma may be a decimal mark")
     points = pd.to_numeric(re.findall(r"[^\s,;()\[\]]+", text), errors="coerce").astype(float)
     if not len(points) or len(points) % 2 or not np.isfinite(points).all():
         raise InputError(f"{column} must be pairs of numbers, x y x y ..., got {text[:40]!r}")

@@ -64,7 +64,7 @@ class Case:
         named: dict[str, Any] = dict(
             zip(("patient", "side", "view"), from_name(path.stem), strict=True)
         )
-        name = path.relative_to(folder).as_posix()
+        name = path.as_posix().removeprefix(folder.as_posix().rstrip("/") + "/")
         return cls(name, path=path, pixel_size_mm=size, **(named | facts))
 
     def load(self) -> Mammogram:

@@ -16,12 +16,7 @@ from cadlib.io.checks import PixelSize, naming
 from cadlib.io.ddsm import DDSM_NAME, ics_entry
 from cadlib.mammogram import KINDS, InputError, Lesion
 
-PATHOLOGIES = {
-    "MALIGNANT": "malignant",
-    "BENIGN": "benign",
-    "BENIGN_WITHOUT_CALLBACK": "benign",
-    "UNPROVEN": "unknown",
-}
+_PATHOLOGY = re.compile(r"(MALIGNANT|BENIGN)(_WITHOUT_CALLBACK)?|UNPROVEN")
 # The (x, y) step of each chain code, clockwise from "up".
 _STEPS = np.array([(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)])
 _FILM_SUFFIXES = (".ljpeg", ".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg")  # best first
@@ -94,16 +89,16 @@ def _lesion(block: str) -> Lesion:
     def after(keyword: str) -> list[str]:
         return [rest.strip() for rest in re.findall(rf"^[ \t]*{keyword}[ \t]+(\S.*)", block, re.M)]
 
-    types, pathology = after("LESION_TYPE"), "".join(after("PATHOLOGY"))
+    types, pathology = after("LESION_TYPE"), _PATHOLOGY.fullmatch("".join(after("PATHOLOGY")))
     chains = re.findall(r"\bBOUNDARY\s([\d\s-]*+)#", block)
-    if not types or pathology not in PATHOLOGIES or len(chains) != 1:
+    if not types or not pathology or len(chains) != 1:
         raise InputError("has an abnormality without a type, a pathology or one whole BOUNDARY")
     named = {words.split()[0].lower() for words in types}
     subtlety = "".join(after("SUBTLETY"))
     return Lesion(
         "+".join(kind for kind in KINDS if kind in named) or "other",
         _trace(chains[0]),
-        PATHOLOGIES[pathology],
+        (pathology[1] or "unknown").lower(),
         int(subtlety) if subtlety in list("12345") else None,
         "; ".join(" ".join(words.split()) for words in types),
     )

@@ -9,7 +9,6 @@ from pathlib import Path
 from cadlib.datasets import cbis, coco, ddsm, inbreast, mias, yolo
 from cadlib.datasets.case_table import is_case_table, names_lesions, read_case_table
 from cadlib.datasets.dataset import Case, Dataset
-from cadlib.datasets.patients import with_header_patients
 from cadlib.io import looks_like_image
 from cadlib.io.checks import PixelSize, naming
 from cadlib.io.known import MIAS_NAME
@@ -79,9 +78,8 @@ def read_database(folder: Path, files: list[Path], size: PixelSize | None) -> li
     """The cases of the known database among `files`, if there is one."""
     if tables := [path for path in files if cbis.TABLE_NAME.fullmatch(path.name)]:
         return _not_empty(cbis.read_cbis(tables, folder, files, size), folder)
-    if any(p.suffix.lower() in (".ics", ".overlay") for p in files) and any(
-        map(ddsm.is_film, files)
-    ):
+    suffixes = {path.suffix.lower() for path in files}
+    if suffixes & {".ics", ".overlay"} and any(map(ddsm.is_film, files)):
         return ddsm.read_ddsm(folder, files, size)
     if any(map(inbreast.is_image, files)):
         return inbreast.read_inbreast(folder, files, size)
@@ -98,7 +96,7 @@ def _read_annotations(
 ) -> Dataset:
     """COCO or YOLO truth. Neither has women or pixel sizes, so a case table may add them."""
     if found := list(filter(yolo.is_yolo, sources)):
-        cases = yolo.read_yolo(_only(found, "YOLO files", folder), files, size)
+        cases = yolo.read_yolo(_only(found, "YOLO files", folder), size)
     elif found := list(filter(coco.is_coco, sources)):
         cases = coco.read_coco(found, folder, files, size)
     else:
@@ -108,10 +106,11 @@ def _read_annotations(
     facts = ("patient", "side", "view", "density", "pixel_size_mm")
     merged = [
         replace(case, **{fact: value for fact in facts if (value := getattr(row, fact))})
+        if (row := rows.get(case.path))
+        else case
         for case in cases.cases
-        for row in [rows.get(case.path, case)]
     ]
-    return Dataset(with_header_patients(merged), classes=cases.classes)
+    return Dataset(merged, classes=cases.classes)
 
 
 def case_tables(files: Iterable[Path]) -> list[Path]:

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -42,7 +43,7 @@ def header_patient(path: Path | None) -> str:
     return ""
 
 
-def with_header_patients(cases: list[Case]) -> list[Case]:
+def with_header_patients(cases: Sequence[Case]) -> Sequence[Case]:
     """The cases, with the woman that its DICOM header names for each one that has none."""
     keys = {case: _key(header_patient(case.path)) for case in cases if not case.patient}
     digests = [key for key in keys.values() if key.startswith("id-")]

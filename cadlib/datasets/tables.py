@@ -111,8 +111,9 @@ def read_text(path: Path, most_bytes: int = -1) -> str:
     with path.open("rb") as file:
         data = file.read(most_bytes)
     # Excel writes UTF-16 with a byte order mark, UTF-8, or the code page of its computer.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", locale.getencoding(), "cp1252"])
-    return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+    encodings = ["utf-8", locale.getencoding(), "cp1252"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup if data else ""
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def header_of(path: Path, headings: Mapping[str, str]) -> Collection[str]:

@@ -60,37 +60,37 @@ def is_yolo(path: Path) -> bool:
     return all(re.search(rf"\b{key}\W?:", read_text(path)) for key in ("names", "(train|val|test)"))
 
 
-def read_yolo(source: Path, files: list[Path], size: PixelSize | None) -> Dataset:
-    """The images of the splits that a `data.yaml` lists. They are sought among `files`."""
+def read_yolo(source: Path, size: PixelSize | None) -> Dataset:
+    """The images of the splits that a `data.yaml` lists."""
     import yaml
 
-    folder, splits = source.parent, defaultdict(list)
+    splits = defaultdict(list)
     with naming(source):
         config = yaml.safe_load(read_text(source))
-        names = config["names"]
+        root = Path(os.path.normpath(source.parent / str(config.get("path") or "")))
+        folder, names = root if root.is_dir() else source.parent, config["names"]
         numbered = names.items() if isinstance(names, dict) else enumerate(names)
         labels = {int(number): class_labels(str(name)) for number, name in numbered}
         for split in SPLITS:
             for entry in np.ravel(config.get(split) or []):
-                for path in _images(folder, str(config.get("path") or ""), str(entry), files):
+                for path in _images(folder, str(entry)):
                     splits[path].append(split)
         # An image without a label file has no lesion, but not every image can be like that.
         if not any(_label_file(path).is_file() for path in splits):
-            raise InputError("none of its images has a file in a folder called labels")
+            raise InputError(
+                "no image of its splits is found with a file in a folder called labels"
+            )
     cases = [Case.at(path, folder, size, splits=tuple(splits[path])) for path in sorted(splits)]
     classes = {number: named["kind"] for number, named in labels.items()}
     return Dataset([_with_truth(case, labels) for case in cases], "", classes)
 
 
-def _images(folder: Path, root: str, entry: str, files: list[Path]) -> list[Path]:
+def _images(folder: Path, entry: str) -> list[Path]:
     """A split is a folder or a list. Roboflow writes "../train/images" for "train/images"."""
-    tries = [folder / root / entry, folder / entry, folder / entry.removeprefix("../")]
-    tries = [Path(os.path.normpath(path)) for path in tries]
-    place = next((path for path in tries if path.is_relative_to(folder) and path.exists()), None)
-    if place is None:
-        return []  # as for the test split that many files list and few data sets have
-    if place.is_dir():
-        return [path for path in files if path.is_relative_to(place) and looks_like_image(path)]
+    place = Path(os.path.normpath(folder / entry))
+    place = place if place.exists() else folder / entry.removeprefix("../")
+    if not place.is_file():  # and it may be absent, as the test split often is
+        return list(filter(looks_like_image, place.rglob("[!.]*")))
     lines = filter(None, map(str.strip, read_text(place).replace("\\", "/").split("\n")))
     return [Path(os.path.normpath(place.parent / line)) for line in lines]
 

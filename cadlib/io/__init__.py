@@ -66,7 +66,8 @@ def read_image(path: Path, size: PixelSize | None, decode: bool = True) -> Mammo
 
         image = read_dicom(path, size, decode)
     else:
-        shape, turns = ddsm.peek(path) if ddsm.is_ljpeg(path) else pictures.peek(path)
+        entry = ddsm.ics_entry(path) if ddsm.is_ljpeg(path) else None
+        shape, turns = (entry.shape, 0) if entry else pictures.peek(path)
         pixels = blank(*shape) if shape and not decode else read_pixels(path)
         image = Mammogram(pixels, UNKNOWN_SIZE, path.name, quarter_turns=turns)
     return _sized(with_database_facts(_not_blank(image) if decode else image, path), size)

@@ -78,12 +78,6 @@ def is_ljpeg(path: Path) -> bool:
     return path.suffix.lower() == ".ljpeg"
 
 
-def peek(path: Path) -> tuple[tuple[int, int] | None, int]:
-    """As `pictures.peek`, for an LJPEG file."""
-    entry = ics_entry(path)
-    return entry.shape if entry else None, 0
-
-
 def read_ljpeg(path: Path) -> np.ndarray:
     """A calibrated film: 0 is optical density 3.0 and 65535 is 0.05, whatever the scanner."""
     raw, entry = decode_ljpeg(path.read_bytes(), path.name), ics_entry(path)

@@ -127,6 +127,15 @@ def test_yolo_layouts(tmp_path, config, layout, labels):
         cadlib.load_dataset(tmp_path, 0.2, "test")
 
 
+def test_a_data_yaml_kept_apart_from_its_images(tmp_path, caplog):
+    yolo(tmp_path / "data", "", labels="")
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project" / "my.yaml").write_text(USUAL.replace("/moved/away", "../data"))
+    cases = cadlib.load_dataset(tmp_path / "project" / "my.yaml", 0.2)
+    assert cases.names == ["images/train/a.png", "images/val/b.png"]
+    assert cases[0].lesions == () and not caplog.records
+
+
 @pytest.mark.parametrize(
     "line", ["0 8 18 8 12", "1 0.5 0.5 0.1 0.1", "0 0.5 0.5 0.1 0.1 0.9", "mass 0.5 0.5 0.1 0.1"]
 )

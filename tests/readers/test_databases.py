@@ -42,6 +42,7 @@ def mias(tmp_path):
 @pytest.mark.parametrize("table", MIAS_TABLES)
 def test_mias_with_each_spelling_of_its_table(mias, table):
     (mias / table).write_text(MIAS_TABLES[table], newline="")
+    (mias / "predicted.csv").write_text("image,kind,x,y,score\nall/mdb002.pgm,mass,9,9,0.5")
     cases = cadlib.load_dataset(mias)
     assert cases.names == cadlib.load_dataset(mias / table).names
     left, right, unlisted, double, misplaced, diffuse = cases.cases
