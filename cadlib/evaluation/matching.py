@@ -17,7 +17,7 @@ from cadlib.mammogram import Lesion, Mammogram
 HIT_DISTANCE_MM = 5.0
 BOX = ["x0", "y0", "x1", "y1"]
 _CELLS = 40  # areas are counted on a grid with this many cells along each side of a lesion's box
-_GRID = (np.indices((_CELLS, _CELLS)).reshape(2, -1).T + 0.5) / _CELLS
+_GRID = (np.indices((_CELLS, _CELLS)).reshape(2, -1) + 0.5) / _CELLS
 
 Marks = pd.DataFrame | Mapping[str, np.ndarray]
 
@@ -67,21 +67,21 @@ def overlap_ratios(table: Marks, lesion: Lesion, mm_per_xy: ArrayLike) -> np.nda
     """
     outline, (starts, ends) = np.asarray(lesion.outline), _corners(table, mm_per_xy)
     low, high = outline.min(axis=0), outline.max(axis=0)
-    grid, cell = low + _GRID * (high - low), np.maximum((high - low) / _CELLS, 1e-6)
-    inside = grid[_inside(grid, outline)]
-    points = inside if len(inside) else outline  # a lesion of one or two points has no area
+    grid = low[:, None] + _GRID * (high - low)[:, None]
+    inside = grid.compress(_inside(grid.T, outline), axis=1)
+    points = inside if inside.size else outline.T  # a lesion of one or two points has no area
+    half_cell = np.maximum((high - low) / _CELLS / 2, 1e-6)[:, None]
     ratios, segments = np.zeros(len(starts)), _segments(table)
     for i in np.flatnonzero(((starts <= high) & (ends >= low)).all(axis=1)):
+        start, end = starts[i, :, None], ends[i, :, None]
         if i in segments:
-            covered = _inside(points, segments[i])
+            covered = _inside(points.T, segments[i])
         elif "x0" in table:  # a box can cover part of a cell
-            sides = np.minimum(ends[i], points + cell / 2) - np.maximum(
-                starts[i], points - cell / 2
-            )
-            covered = np.multiply(*(sides.clip(0) / cell).T)
+            sides = np.minimum(end, points + half_cell) - np.maximum(start, points - half_cell)
+            covered = np.multiply(*(np.maximum(sides, 0) / half_cell / 2))
         else:
-            offsets_mm = (points - (starts[i] + ends[i]) / 2) * np.asarray(mm_per_xy)
-            covered = np.hypot(*offsets_mm.T) <= np.asarray(table["radius_mm"])[i]
+            offsets_mm = (points - (start + end) / 2) * np.reshape(mm_per_xy, (2, 1))
+            covered = (offsets_mm**2).sum(axis=0) <= np.asarray(table["radius_mm"])[i] ** 2
         ratios[i] = covered.mean()
     return ratios
 
@@ -197,5 +197,5 @@ def _inside(points: np.ndarray, polygon: np.ndarray) -> np.ndarray:
     (x, y), (x0, y0), (x1, y1) = points.T, polygon.min(axis=0), polygon.max(axis=0)
     inside = (x >= x0) & (x <= x1) & (y >= y0) & (y <= y1) & (len(polygon) >= 3)
     if inside.any():
-        inside[inside] = points_in_poly(points[inside], polygon)
+        inside[inside] = points_in_poly(points.compress(inside, axis=0), polygon)
     return inside

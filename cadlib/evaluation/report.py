@@ -234,9 +234,8 @@ class Report:
             f"{about['method']}: {len(self.lesions)} lesions in {len(self.films)} images "
             f"of {self.films['patient'].nunique()} women",
             about.get("training"),
-            f"targets: {about['kind']}, {about['pathology'] or 'benign or malignant'}"
-            if not about.get("benign_as_normal")
-            else f"targets: {about['kind']}; benign lesions count as normal tissue",
+            f"targets: kind {about['kind']}, pathology {about['pathology'] or 'any'}",
+            about.get("benign_as_normal") and "benign lesions count as normal tissue",
             f"hit rule: {about['hit_rule']}",
             f"all candidates: {self.sensitivity(np.inf):.1%} at {self.curve['fpi'].max():.2f} FPI",
             f"operating point: {point['sensitivity']:.1%} at {point['fpi']:.2f} FPI",

@@ -1,16 +1,18 @@
 """Reading anyone's predictions: a table, COCO results, or a folder of YOLO files."""
 
-import json
+import codecs
 from collections import Counter
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from cadlib.datasets import Dataset
 from cadlib.datasets.coco import coco_corners
-from cadlib.datasets.tables import plain, read_table, read_text
+from cadlib.datasets.tables import plain, read_table
 from cadlib.datasets.yolo import yolo_rows
 from cadlib.evaluation.matching import BOX
 from cadlib.io import naming
@@ -27,6 +29,13 @@ _NUMBERS = {
 }
 _HEADINGS = {"image": IMAGE_HEADINGS, **_NUMBERS, "width": "w", "kind": "", "method": ""}
 _HEADINGS |= {"marked": ""}
+
+
+class _Result(msgspec.Struct, gc=False):
+    image_id: int | str
+    bbox: tuple[float, float, float, float]
+    score: float
+    category_id: int | None = None
 
 
 def read_marks(source: pd.DataFrame | str | PathLike, cases: Dataset) -> pd.DataFrame:
@@ -46,6 +55,8 @@ def read_marks(source: pd.DataFrame | str | PathLike, cases: Dataset) -> pd.Data
     """
     if isinstance(source, pd.DataFrame):
         table = with_headings(source, _HEADINGS)
+    elif not isinstance(source, str | PathLike):
+        raise InputError("must be a path, a DataFrame, or a dict of heat maps by image name")
     elif (path := Path(source).expanduser()).is_dir():
         table = _read_yolo(path)
     elif path.suffix.lower() == ".json":
@@ -78,17 +89,16 @@ def with_headings(table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame
 
 
 def _read_coco(path: Path, cases: Dataset) -> pd.DataFrame:
-    results = json.loads(read_text(path))
-    if not (isinstance(results, list) and all(isinstance(result, dict) for result in results)):
-        raise InputError("must be COCO results: a list, each with image_id, bbox and score")
-    keys = {"image": "image_id", "score": "score", "class": "category_id", "box": "bbox"}
-    table = pd.DataFrame(
-        {column: [result.get(key) for result in results] for column, key in keys.items()},
-        pd.RangeIndex(1, len(results) + 1, name="result"),
-    )
-    boxes = table.pop("box").tolist()
-    refuse(table, [type(x) is not list or len(x) != 4 for x in boxes], "bbox must be four numbers")
-    table[BOX] = coco_corners(np.reshape(boxes, (-1, 4)))
+    # Python writes NaN, which JSON lacks. As null, it gets an error that names the result.
+    content = path.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"NaN", b"null")
+    try:
+        results = msgspec.json.decode(content, type=list[_Result], strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"must be COCO results with image_id, bbox and score: {error}") from None
+    fields = {"image": "image_id", "score": "score", "class": "category_id"}
+    columns = {column: list(map(attrgetter(field), results)) for column, field in fields.items()}
+    table = pd.DataFrame(columns).rename_axis("result")
+    table[BOX] = coco_corners(np.fromiter(map(attrgetter("bbox"), results), (float, 4)))
     # Two splits may both number their images from 1, so the chosen one has the last word.
     numbered = [case for case in (*cases.whole, *cases.cases) if case.image_id is not None]
     name_of = {str(case.image_id): case.name for case in numbered}

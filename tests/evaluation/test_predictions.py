@@ -158,10 +158,10 @@ def test_heat_maps_at_any_resolution():
 @pytest.mark.parametrize(
     ("result", "message"),
     [
-        ({"bbox": [1, 2, 3]}, "result 2: bbox must be four numbers"),
-        ({"bbox": [1, 2, 3, float("nan")]}, "result 2: y1 is empty"),
-        ({"score": None}, "result 2: score is empty"),
-        ({"image_id": 7}, "result 2: the data set has no image '7'"),
+        ({"bbox": [1, 2, 3]}, r"length 4.*\[1\].bbox"),
+        ({"bbox": [1, 2, 3, float("nan")]}, r"\[1\].bbox\[3\]"),
+        ({"score": None}, r"\[1\].score"),
+        ({"image_id": 7}, "result 1: the data set has no image '7'"),
     ],
 )
 def test_bad_coco_results_are_named(evaluate, result, message):
