@@ -1,12 +1,14 @@
 """Scoring 1,000,000 simulated marks on 20,000 images, beside pycocotools on the same files.
 
 Each side is a new process that reads the COCO truth and results, matches boxes at IoU 0.5 and
-builds its curve. pycocotools is given only that threshold and one size range, its least work.
+builds its curve. pycocotools runs twice: as it comes, with ten IoU thresholds and four size ranges,
+and cut down to the same work as cadlib.
 """
 
 import json
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,17 +59,22 @@ def by_cadlib(folder: Path) -> dict[str, tuple[float, float]]:
     return times | {"cadlib, with all intervals": (time.process_time(), report.sensitivity(np.inf))}
 
 
-def by_pycocotools(folder: Path) -> dict[str, tuple[float, float]]:
+def by_pycocotools(folder: Path, cut_down: bool = False) -> dict[str, tuple[float, float]]:
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
     truth = COCO(folder / "truth.json")
     scorer = COCOeval(truth, truth.loadRes(str(folder / "results.json")), "bbox")
-    scorer.params.iouThrs, scorer.params.maxDets = np.array([0.5]), [MARKS_EACH]
-    scorer.params.areaRng, scorer.params.areaRngLbl = [[0, np.inf]], ["all"]
+    if cut_down:
+        scorer.params.iouThrs, scorer.params.maxDets = np.array([0.5]), [MARKS_EACH]
+        scorer.params.areaRng, scorer.params.areaRngLbl = [[0, np.inf]], ["all"]
     scorer.evaluate()
     scorer.accumulate()
-    return {"pycocotools": (time.process_time(), scorer.eval["recall"].item())}
+    name = "pycocotools, one threshold" if cut_down else "pycocotools, as it comes"
+    return {name: (time.process_time(), scorer.eval["recall"][0, 0, 0, -1])}
+
+
+SIDES = [by_pycocotools, partial(by_pycocotools, cut_down=True), by_cadlib]
 
 
 def run(inputs) -> None:
@@ -76,7 +83,7 @@ def run(inputs) -> None:
     (folder := inputs.scratch / "scoring").mkdir()
     write_study(folder)
     rows = []
-    for side in ("by_pycocotools", "by_cadlib"):
+    for side in range(len(SIDES)):
         megabytes = run_python("-m", __name__, side, folder).megabytes
         for name, (seconds, found) in json.loads((folder / "times").read_bytes()).items():
             rows.append({"scorer": name, "CPU s": seconds, "peak MB": megabytes})
@@ -85,5 +92,5 @@ def run(inputs) -> None:
 
 
 if __name__ == "__main__":
-    side, folder = globals()[sys.argv[1]], Path(sys.argv[2])
+    side, folder = SIDES[int(sys.argv[1])], Path(sys.argv[2])
     (folder / "times").write_text(json.dumps(side(folder)))

@@ -101,3 +101,10 @@ def test_memory_does_not_grow_with_marks_times_area():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30e6
+
+
+def test_a_box_covers_the_same_share_of_a_box_and_of_its_traced_outline():
+    boxes = pd.DataFrame([[-5, -5, 10.3, 20], [39.9, 0, 50, 40], [41, 0, 50, 40]], columns=BOX)
+    traced = Lesion("mass", np.array([[0, 0], [20, 0], [40, 0], [40, 40], [0, 40]]))
+    for lesion in (Lesion.box("mass", 0, 0, 40, 40), traced):
+        assert overlap_ratios(boxes, lesion, (1, 1)) == pytest.approx([206 / 1600, 4 / 1600, 0])
