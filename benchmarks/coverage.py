@@ -49,6 +49,6 @@ def coverage(studies: int, women: int, skill: float, seed: int = 0) -> pd.DataFr
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 300
+    count = int(sys.argv[1]) if sys.argv[1:] else 200
     for name, setting in SETTINGS.items():
         print(f"{name}, {count} studies\n{coverage(count, *setting).round(3)}\n", flush=True)

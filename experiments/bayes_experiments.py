@@ -26,12 +26,13 @@ from cadlib.bayes.modelling_constant import (
 from cadlib.breast import prepare, resample
 from cadlib.datasets.dataset import Case
 from cadlib.detection import Detection
-from cadlib.evaluation import blocks, store_report, stored_report
+from cadlib.evaluation import blocks, stored_report
 from cadlib.evaluation.truth import Truth
 from cadlib.mammogram import Mammogram
 from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 from experiments import MIAS
+from experiments.storing import store_report
 
 EXPERIMENTS, FILMS = RESULTS / "bayes-experiments.csv.gz", RESULTS / "bayes-films.csv"
 SUMMARY = RESULTS / "bayes-summary.json"

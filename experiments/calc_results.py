@@ -24,7 +24,7 @@ from cadlib.calc import CalcDetector
 from cadlib.calc.teaching import spot_examples
 from cadlib.datasets.dataset import Dataset
 from cadlib.detector import Detector
-from cadlib.evaluation import Report, compare, store_report
+from cadlib.evaluation import Report, compare
 from cadlib.evaluation.truth import Truth, in_cohort
 from cadlib.mammogram import Mammogram
 from cadlib.methods import get_detector
@@ -40,6 +40,7 @@ from experiments.calc_benchmark import (
     with_clusters,
 )
 from experiments.calc_model import full_size_samples
+from experiments.storing import store_report
 
 FPI = 0.6
 CURVE_FPIS = np.linspace(0, 3, 61)

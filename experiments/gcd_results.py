@@ -19,7 +19,7 @@ import pandas as pd
 import cadlib
 from cadlib.batch import cross_validate, propose_all
 from cadlib.datasets.dataset import Dataset
-from cadlib.evaluation import Report, hits, label, store_report
+from cadlib.evaluation import Report, hits, label
 from cadlib.evaluation.tables import to_csv
 from cadlib.gcd import GCD
 from cadlib.gcd.ehd import EHD_COLUMNS
@@ -27,6 +27,7 @@ from cadlib.parameters import check_choice
 from cadlib.paths import MODELS, RESULTS
 from experiments import CALCIFICATION_COHORT, MASS_COHORT, MIAS
 from experiments.mass_split import is_set_aside
+from experiments.storing import store_report
 
 FPI = {"mass": 1.21, "calcification": 1.19}  # where the paper states its claims
 COHORTS = {

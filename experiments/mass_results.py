@@ -21,7 +21,7 @@ import pandas as pd
 
 import cadlib
 from cadlib.batch import cross_validate, propose_all
-from cadlib.evaluation import Report, compare, store_report, stored_report
+from cadlib.evaluation import Report, compare, stored_report
 from cadlib.evaluation.bootstrap import central_95
 from cadlib.mass import MassDetector
 from cadlib.mass.features import FAMILIES
@@ -29,6 +29,7 @@ from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 from experiments import CBIS, DDSM, MASS_COHORT, MIAS
 from experiments.mass_split import cohort_parts, is_set_aside
+from experiments.storing import store_report
 
 Rows = Iterator[dict[str, Any]]
 FPI = 1.21

@@ -23,6 +23,7 @@ from cadlib.evaluation.tables import to_csv
 from cadlib.files import write_whole
 from cadlib.paths import NOTEBOOKS, RESULTS
 from experiments import CBIS, MASS_COHORT
+from experiments.storing import store_report
 
 
 def template(notebook: str) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def run(data: Path, jobs: int | None = None) -> None:
     detector = names["LearningBlobs"]()
     proposals = propose_all(detector, cohort, jobs)
     report = cross_validate(detector, proposals, "malignant", jobs=jobs)
-    evaluation.store_report(report, "template-ddsm")
+    store_report(report, "template-ddsm")
     print(report)
 
     women = set(report.films["patient"])

@@ -5,7 +5,7 @@ from cadlib.evaluation.folds import folds_by_woman
 from cadlib.evaluation.froc import froc_curve, sensitivity_at
 from cadlib.evaluation.matching import hits, label, overlap_ratios
 from cadlib.evaluation.protocol import Protocol
-from cadlib.evaluation.report import Report, store_report, stored_report
+from cadlib.evaluation.report import Report, stored_report
 
 __all__ = [
     "Protocol",
@@ -18,6 +18,5 @@ __all__ = [
     "label",
     "overlap_ratios",
     "sensitivity_at",
-    "store_report",
     "stored_report",
 ]

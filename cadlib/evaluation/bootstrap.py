@@ -2,15 +2,20 @@
 
 The bootstrap can only redraw the women that it has. If all 7 of 7 were found, so are they in every
 redraw, and its interval has no width. But a share u of the population is absent from a sample of n
-with probability (1 - u)^n, which is 2.5% at u = 1 - 0.025^(1/n). So an interval here also reaches
-as far as the figure would move if that share of women had the best or the worst possible result.
+with probability (1 - u)^n, which is 2.5% at u = 1 - 0.025^(1/n). So a sensitivity's interval also
+reaches as far as it would move if that share of women had the best or the worst possible result.
 At 0% and 100% this is the Clopper-Pearson interval. In a large study it changes nothing.
+
+The other figures vary more smoothly, and the bootstrap serves them well. Their intervals only
+reach as far as that of a perfect, or a worthless, result would.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+
+from cadlib.evaluation.figures import Figure
 
 BOOTSTRAP_DRAWS = 2000
 _BLOCKS = 40  # draws are made in blocks, so that a large cohort needs little memory
@@ -43,13 +48,18 @@ def central_95(draws: np.ndarray) -> np.ndarray:
     return table.to_numpy().reshape(2, *draws.shape[1:])
 
 
-def interval_95(
-    values: np.ndarray, draws: np.ndarray, women: np.ndarray, worst: float = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give each figure its 95% interval.
+def inference(
+    figures: Sequence[Figure],
+    values: np.ndarray,
+    draws: np.ndarray,
+    women: np.ndarray,
+    worst: float = 0,
+) -> dict[str, np.ndarray]:
+    """Give each figure its 95% interval, and test it against zero.
 
     Parameters
     ----------
+    figures : sequence of float or str
     values : (figures,) array
     draws : (draws, figures) array
     women : (figures,) array
@@ -59,25 +69,23 @@ def interval_95(
 
     Returns
     -------
-    low, high : (figures,) arrays
+    columns : dict of str to (figures,) array
+        `low`, `high`, and for a difference `p`: the two-sided level at which its interval reaches
+        zero. The least possible p-value is about 0.001.
 
     Examples
     --------
-    >>> np.round(interval_95(np.zeros(1), np.zeros((2000, 1)), np.array([25])), 3).tolist()
-    [[0.0], [0.137]]
+    >>> inference([0.5], np.zeros(1), np.zeros((2000, 1)), np.array([25]))["high"].round(3)
+    array([0.137])
     """
     low, high = central_95(draws)
     unseen = 1 - 0.025 ** (1 / women)
-    reach = [values + unseen * (extreme - values) for extreme in (worst, 1)]
-    return np.minimum(low, reach[0]), np.maximum(high, reach[1])
-
-
-def p_values(differences: np.ndarray, draws: np.ndarray, women: np.ndarray) -> np.ndarray:
-    """Test each difference against zero: the two-sided level at which its interval reaches zero.
-
-    Parameters are as for `interval_95`. The least possible p-value is about 0.001.
-    """
+    stepwise = (low == high) | [not isinstance(figure, str) for figure in figures]
+    low = np.minimum(low, (1 - unseen) * np.where(stepwise, values, 1) + unseen * worst)
+    high = np.maximum(high, (1 - unseen) * np.where(stepwise, values, worst) + unseen)
+    if worst == 0:
+        return {"low": low, "high": high}
     crossing = np.minimum((draws <= 0).sum(axis=0), (draws >= 0).sum(axis=0))
     by_redraws = (crossing + 1) / (np.isfinite(draws).sum(axis=0) + 1)
-    by_unseen_women = (1 + np.abs(differences)) ** -women
-    return np.minimum(2 * np.maximum(by_redraws, by_unseen_women), 1)
+    by_unseen = (1 + np.where(stepwise, np.abs(values), 1)) ** -women
+    return {"low": low, "high": high, "p": np.minimum(2 * np.maximum(by_redraws, by_unseen), 1)}

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cadlib.evaluation.bootstrap import interval_95, p_values
+from cadlib.evaluation.bootstrap import inference
 from cadlib.evaluation.figures import Figure, title
 from cadlib.evaluation.report import Report
 from cadlib.parameters import check_choice
@@ -52,12 +52,10 @@ def compare(
     tables = []
     for other in others:
         table = pd.DataFrame({"a": values, "b": other.values(wanted)})
-        gains, gain_draws = values - table["b"].to_numpy(), draws - other.draws(wanted, 0)
-        low, high = interval_95(gains, gain_draws, women, worst=-1)
+        table["difference"] = gains = values - table["b"].to_numpy()
+        table = table.assign(**inference(wanted, gains, draws - other.draws(wanted, 0), women, -1))
         if _same_marks(first, other):  # one detector cannot differ from itself
-            low = high = gains
-        p = p_values(gains, gain_draws, women)
-        table = table.assign(difference=gains, low=low, high=high, p=p)
+            table["low"] = table["high"] = gains
         tables.append(table.set_axis(pd.Index(wanted, name="figure" if figures else "fpi")))
     if isinstance(a, Mapping):
         return pd.concat(tables, keys=list(reports)[1:], names=["against"])

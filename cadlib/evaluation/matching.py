@@ -67,9 +67,10 @@ def overlap_ratios(table: Marks, lesion: Lesion, mm_per_xy: ArrayLike) -> np.nda
     """
     outline, (starts, ends) = np.asarray(lesion.outline), _corners(table, mm_per_xy)
     low, high = outline.min(axis=0), outline.max(axis=0)
-    if "x0" in table and len(outline) == 4 and ((outline == low) | (outline == high)).all():
+    is_box = ((outline == low) | (outline == high)).all() and len(set(map(tuple, outline))) == 4
+    if is_box and "x0" in table:
         shared = (np.minimum(ends, high) - np.maximum(starts, low)).clip(0).prod(axis=1)
-        return shared / max((high - low).prod(), 1e-12)  # two boxes need no grid
+        return shared / (high - low).prod()  # two boxes need no grid
     grid = low[:, None] + _GRID * (high - low)[:, None]
     inside = grid.compress(_inside(grid.T, outline), axis=1)
     points = inside if inside.size else outline.T  # a lesion of one or two points has no area

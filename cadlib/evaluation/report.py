@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cadlib.detection import MARK_COLUMNS
 from cadlib.evaluation import froc, storage
-from cadlib.evaluation.bootstrap import interval_95, redraws
+from cadlib.evaluation.bootstrap import inference, redraws
 from cadlib.evaluation.figures import (
     ALL_FIGURES,
     Figure,
@@ -91,9 +90,8 @@ class Report:
         """
         wanted = [*fpis, *figures]
         values = self.values(wanted)
-        low, high = interval_95(values, self.draws(wanted), self.women_behind(wanted))
-        columns = {"value": values, "low": low, "high": high}
-        return pd.DataFrame(columns, pd.Index(wanted, name="figure"))
+        limits = inference(wanted, values, self.draws(wanted), self.women_behind(wanted))
+        return pd.DataFrame({"value": values, **limits}, pd.Index(wanted, name="figure"))
 
     def interval(self, fpi: Figure) -> tuple[float, float]:
         """The 95% interval of `sensitivity(fpi)`, or of a figure named as for `figures`."""
@@ -275,12 +273,3 @@ def stored_report(name: str) -> Report:
     if name not in names:
         raise ValueError(f"name must be one of {', '.join(names)}, got {name!r}")
     return Report.load(RESULTS / name)
-
-
-def store_report(report: Report, name: str) -> None:
-    """Add a report to data/results, small enough to commit: rounded, packed, no features."""
-    digits = {"x": 1, "y": 1, "radius": 1, "radius_mm": 1, "score": 7, "overlap": 3}
-    marks = report.marks[[*MARK_COLUMNS, "radius_mm", "patient", "marked", "outcome"]]
-    small = replace(report, marks=marks.round(digits), lesions=report.lesions.round(digits))
-    small = replace(small, spots=None)
-    storage.write_packed(RESULTS / name, small.summary(), small._tables())

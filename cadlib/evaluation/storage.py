@@ -1,6 +1,5 @@
 """A report's folder on disk: summary.json and a CSV for each table."""
 
-import gzip
 import json
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cadlib.evaluation.tables import read_csv, to_csv
-from cadlib.files import check_replaceable, save_together, write_whole
+from cadlib.files import check_replaceable, save_together
 from cadlib.mammogram import InputError
 
 FORMAT_VERSION = 1
@@ -20,16 +19,8 @@ def write_folder(
     folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame], picture: bytes
 ) -> Path:
     """Write a report in place of an unedited earlier one, and return the folder that holds it."""
-    contents = _contents(summary, tables) | {"froc.png": picture}
+    contents = contents_of(summary, tables) | {"froc.png": picture}
     return save_together(folder, contents, "report", outdated=[f"{x}.csv" for x in TABLES])
-
-
-def write_packed(folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    """Write one of the shipped reports, with its tables compressed."""
-    for name, content in _contents(summary, tables).items():
-        if name.endswith(".csv"):
-            name, content = f"{name}.gz", gzip.compress(content, mtime=0)
-        write_whole(folder / name, content)
 
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
@@ -58,7 +49,8 @@ def check_output_folder(folder: Path) -> None:
         check_replaceable(folder / name, "report")
 
 
-def _contents(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> dict[str, bytes]:
+def contents_of(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> dict[str, bytes]:
+    """The bytes of summary.json and of each table, by file name."""
     summary = {"format_version": FORMAT_VERSION, "tables": list(tables), **summary}
     contents = {f"{name}.csv": to_csv(table) for name, table in tables.items()}
     return contents | {

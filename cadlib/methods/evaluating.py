@@ -142,7 +142,8 @@ def evaluate(
 
 def detector_for(method: str | Detector, kind: str | None, **params: Any) -> Detector:
     """The detector to score against lesions of `kind`, which may be more or less than it finds."""
-    only_targets = "any" in (kind, get_detector(method).kind)
+    own = get_detector(method)
+    only_targets = kind == "any" or (own.kind == "any" and "kind" not in own.get_params())
     return get_detector(method, None if only_targets else kind, **params)
 
 

@@ -148,3 +148,10 @@ def test_pairing_does_not_depend_on_how_the_women_are_spelled():
     renamed = [replace(image, patient=image.patient[::-1]) for image in images]
     tables = [compare(scored(images, marks), scored(x, marks[::2])) for x in (images, renamed)]
     pd.testing.assert_frame_equal(*tables)
+
+
+def test_a_small_steady_gain_in_auc_is_found_in_a_small_study():
+    images = [truth(f"{w}", f"w{w}", *[MASS] * (w % 2)) for w in range(50)]
+    a, b = (scored(images, [(f"{w}", 20, 20, w + w % 2 * x) for w in range(50)]) for x in (14, 10))
+    row = compare(a, b, [], ["auc_image"]).iloc[0]
+    assert 0 < row["low"] < row["difference"] < 0.1 and row["p"] < 0.05
