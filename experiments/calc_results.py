@@ -45,19 +45,19 @@ from experiments.storing import store_report
 FPI = 0.6
 CURVE_FPIS = np.linspace(0, 3, 61)
 MEAN_FPIS = np.geomspace(0.1, 2, 14)  # a mean over these is steadier than any one point
+#: Each of these turns one step off.
 ABLATIONS = {
-    "grey_bands": [1],
-    "least_strength": [3.0],
-    "adapt": [0.0, 1.0],
-    "glare": [0.0, 0.8],
-    "fat_weight": [0.4, 1.0],
-    "reach_mm": [3.0, 7.0],
-    "most_spots": [1, 3, 10],
-    "vessel_weight": [1.0],
-    "coarse_weight": [1.0],
-    "merge_mm": [0.0],
+    "grey_bands": 1,
+    "adapt": 0.0,
+    "glare": 0.0,
+    "fat_weight": 1.0,
+    "most_spots": 3,
+    "vessel_weight": 1.0,
+    "coarse_weight": 1.0,
+    "merge_mm": 0.0,
 }
-NO_BENIGN_SHAPES = {"vessel_weight": 1.0, "coarse_weight": 1.0, "merge_mm": 0.0}
+#: The ladder below its top rung, with the threshold that suits those higher scores.
+NO_BENIGN_SHAPES = {"vessel_weight": 1.0, "coarse_weight": 1.0, "merge_mm": 0.0, "threshold": 0.5}
 
 
 def mias(data: Path) -> None:
@@ -87,13 +87,13 @@ def ladder(data: Path) -> None:
 
 
 def ablations(data: Path) -> None:
-    """Change one parameter of the shipped detector at a time, on the development images."""
-    detectors = {"shipped": get_detector("calc")} | {
+    """Turn off one step of the shipped detector at a time, on the development images."""
+    detectors = {
         f"{name}={value}": get_detector("calc", **{name: value})
-        for name, values in ABLATIONS.items()
-        for value in values
+        for name, value in ABLATIONS.items()
     }
     detectors["no benign shapes"] = get_detector("calc", **NO_BENIGN_SHAPES)
+    detectors["shipped"] = get_detector("calc")
     sets = _development(data) | {"digital": digital_set(data / INBREAST)}
     rows = [
         {"films": name, "setting": setting, **_figures(report)}
@@ -165,11 +165,11 @@ def _scored(
 
 
 def _proposals(detectors: dict[str, Detector], film: Mammogram) -> dict[str, Proposal]:
-    """Each detector takes over the steps that it shares with the one before."""
-    proposals, steps = {}, Steps()
-    for label, detector in detectors.items():
-        steps = Steps(steps)
-        table = detector.find_candidates(film, steps).table
+    """Each detector takes over the steps that it shares with the last, the shipped one."""
+    proposals, shipped = {}, None
+    for label, detector in reversed(detectors.items()):
+        table = detector.find_candidates(film, steps := Steps(shipped)).table
+        shipped = shipped or steps
         proposals[label] = Proposal(film.name, Truth.of(film), table)
     return proposals
 
