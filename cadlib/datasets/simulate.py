@@ -93,7 +93,7 @@ def insert_mass(
         Without the spicules.
     contrast : float
         The brightness added at the centre, on the 0 to 1 scale of `breast.prepare`. An image of
-        whole numbers saturates at the largest that its type can hold.
+        whole numbers saturates at the limits of its type.
     spiculation : float
         0 is smooth; 1 has an irregular margin and long spicules.
     seed : int
@@ -290,6 +290,6 @@ def _added(
     pixels = image.pixels.copy()
     patch = pixels[window] + extra * (white - black)
     if np.issubdtype(pixels.dtype, np.integer):
-        patch = np.rint(patch).clip(max=np.iinfo(pixels.dtype).max)
+        patch = np.rint(patch).clip(np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
     pixels[window] = patch
     return replace(image, pixels=pixels, lesions=(*image.lesions, lesion))

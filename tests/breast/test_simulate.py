@@ -115,3 +115,10 @@ def test_wrong_parameters_are_named(film, insert, wrong):
 def test_a_mass_too_large_for_the_breast_is_refused(film):
     with pytest.raises(ValueError, match="no free place"):
         insert_mass(film, diameter_mm=100)
+
+
+def test_a_mass_in_a_negative_darkens_it_and_does_not_wrap_round():
+    image = phantom(pixel_mm=0.5)
+    negative = replace(image, pixels=4095 - image.pixels)
+    pixels = insert_mass(negative, (80, 180), contrast=1).pixels
+    assert (pixels <= negative.pixels).all() and pixels[180, 80] == 0
