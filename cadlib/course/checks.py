@@ -15,7 +15,7 @@ from cadlib.course.comparing import brief, general_advice, matches
 PASSED = "\N{CHECK MARK}"
 FAILED = "\N{BALLOT X}"
 WAITING = "\N{WHITE CIRCLE}"
-RANDOM_INPUTS = 20
+_RANDOM_INPUTS = 20
 
 
 def check(
@@ -69,23 +69,25 @@ def check(
     """
     if (inputs is None) != (reference is None):
         raise TypeError("check needs both inputs and reference, or neither")
-    further = _further_examples(examples, inputs, reference)
-    name = function.__name__
     try:
         with warnings.catch_warnings(action="ignore"):  # one would cost a right answer its points
             fault = _find_fault(function, given, expect, tolerance, hints, then)
-            fault = fault or _find_later_fault(function, further, tolerance, advice)
+            further = _further_examples(examples, inputs, reference)
+            later = (_find_fault(function, *example, tolerance) for example in further)
+            if not fault and (fault := next(filter(None, later), None)):
+                fault = f"the first example is right, but a less regular one is {fault}"
+                fault += f"\n  Hint: {advice}" if advice else ""
     except NotImplementedError:
         stream = sys.stderr if "NBGRADER_EXECUTION" in os.environ else sys.stdout
         todo = "Write your code in the cell above, run it, then run this one."
-        print(f"{WAITING} {name}: not done yet. {todo}", file=stream)
+        print(f"{WAITING} {function.__name__}: not done yet. {todo}", file=stream)
         return
     except Exception as error:
         fault = f"it raised {type(error).__name__}: {error}{_place(error, function)}"
     if fault:
-        print(f"{FAILED} {name}: {fault}", file=sys.stderr)
+        print(f"{FAILED} {function.__name__}: {fault}", file=sys.stderr)
     else:
-        print(f"{PASSED} {name}: correct.")
+        print(f"{PASSED} {function.__name__}: correct.")
 
 
 def as_arguments(given: Any) -> tuple[Any, ...]:
@@ -100,7 +102,7 @@ def _further_examples(
 ) -> Iterator[tuple[Any, Any]]:
     yield from examples
     if inputs and reference:
-        for seed in range(RANDOM_INPUTS):
+        for seed in range(_RANDOM_INPUTS):
             given = inputs(np.random.default_rng(seed))
             yield given, reference(*as_arguments(given))
 
@@ -127,16 +129,6 @@ def _find_fault(
     if not callable(expect):
         lines.append(f"expected: {brief(expect)}")
     return "\n  ".join(["not right yet.", *lines])
-
-
-def _find_later_fault(
-    function: Callable[..., Any], examples: Iterator[tuple[Any, Any]], tolerance: float, advice: str
-) -> str | None:
-    for given, expect in examples:
-        if fault := _find_fault(function, given, expect, tolerance):
-            hint = f"\n  Hint: {advice}" if advice else ""
-            return f"the first example is right, but a less regular one is {fault}{hint}"
-    return None
 
 
 def _place(error: Exception, function: Callable[..., Any]) -> str:
