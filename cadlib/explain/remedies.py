@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -37,6 +36,7 @@ def with_changes(detector: Detector, changes: dict[str, Any]) -> Detector:
 
 def remarked(found: Detection, detector: Detector) -> Detection:
     """The same scored candidates, at the threshold and cap of another detector."""
+    detector.rank(found.table[:0])  # this checks the threshold and the cap
     table = found.table
     cap = len(table) if detector.max_marks is None else detector.max_marks
     marked = (table["score"] > detector.threshold) & (np.arange(len(table)) < cap)
@@ -164,14 +164,10 @@ def _parameters_near(found: Detection, step: str) -> list[str]:
 
 
 def _beside(score: float, scores: Any, above: bool) -> float:
-    """A short number just above or below a score, which passes no other candidate's score."""
-    for digits in range(2, 18):
-        unit = Decimal(10) ** -digits
-        near = float(Decimal(score).quantize(unit, "ROUND_FLOOR") + unit * above)
-        near = near if above or near < score else near - float(unit)
-        if not ((scores - score) * (scores - near) < 0).any():
-            break
-    return round(near, digits)
+    """A short threshold just above or below a score, which passes no other candidate's score."""
+    exact = score if above else float(np.nextafter(score, -np.inf))
+    short = (round(score + (above - 0.5) / 10**digits, digits) for digits in range(2, 16))
+    return next((x for x in short if (scores > x).sum() == (scores > exact).sum()), exact)
 
 
 def _remedy(changes: dict[str, Any], effect: str, before: Detection, after: Detection) -> Remedy:

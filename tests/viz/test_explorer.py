@@ -66,6 +66,14 @@ def test_an_unknown_name_is_refused_with_the_choices(explorer, values):
         explorer.set(**values)
 
 
+@pytest.mark.parametrize("values", [{"x": np.nan}, {"threshold": np.nan}, {"max_marks": -1}])
+def test_a_bad_value_is_refused_and_leaves_the_explorer_working(explorer, values):
+    with pytest.raises(ValueError, match=f"{min(values)} must be"):
+        explorer.set(**values)
+    explorer.set(gain=1.0)
+    assert len(explorer.found.marks) == 2
+
+
 def test_a_parameter_recomputes_only_the_steps_that_follow_it(explorer):
     before = {x["name"]: x["key"] for x in explorer.scene["panes"][0]["steps"]}
     CALLS.clear()

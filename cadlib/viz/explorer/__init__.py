@@ -9,9 +9,10 @@ from typing import Any
 from cadlib.detection import Detection
 from cadlib.evaluation.report import Report
 from cadlib.viz.explorer.gallery import ReportExplorer
+from cadlib.viz.explorer.viewer import Viewer
 from cadlib.viz.explorer.widget import Explorer
 
-__all__ = ["Explorer", "ReportExplorer", "explore"]
+__all__ = ["Explorer", "ReportExplorer", "Viewer", "explore"]
 
 
 def explore(

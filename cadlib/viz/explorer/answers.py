@@ -11,7 +11,7 @@ from cadlib.detection import Gate, Mark
 from cadlib.evaluation.matching import hits
 from cadlib.explain.misses import Explanation, score_reasons, scoring_gates, why_missed
 from cadlib.explain.remedies import Remedy, candidate_remedy, search_remedy
-from cadlib.viz.explorer.pane import Pane, transform
+from cadlib.viz.explorer.pane import Pane, fate, transform
 from cadlib.viz.step_images import tested_image
 
 #: The name of a shape, such as "lesion 0", or an (x, y) of the file.
@@ -28,13 +28,13 @@ def answer(pane: Pane, subject: Subject) -> tuple[dict[str, Any], Iterator[Remed
     if isinstance(subject, str) and subject not in pane.explanations:
         place = int(subject.split()[1]) - 1
         told = _candidate(pane, place) | _scored(pane, found.candidates[place])
-        return told | {"id": subject}, _operating_remedy(pane, place)
+        return told | {"id": subject}, iter([candidate_remedy(found, place)])
     why = pane.explanations[subject] if isinstance(subject, str) else why_missed(found, subject)
     told = {
         "id": subject if named else None,
         "at": pane.place(why.lesion.centre).tolist(),
         "title": why.headline,
-        "fate": "other" if not why.sought else "missed" if why.lost_at else "marked",
+        "fate": fate(why),
         "note": _labels(why) if named else "The tissue within 5 mm of the cross was followed.",
         "gates": _gates(why.gates),
         "caveats": why.caveats,
@@ -44,11 +44,7 @@ def answer(pane: Pane, subject: Subject) -> tuple[dict[str, Any], Iterator[Remed
         return told, search_remedy(why) if why.sought else iter(())
     place = next(n for n, mark in enumerate(found.candidates) if mark is why.candidate)
     told |= _scored(pane, why.candidate) | {"candidate": f"candidate {place + 1}"}
-    return told, _operating_remedy(pane, place)
-
-
-def _operating_remedy(pane: Pane, place: int) -> Iterator[Remedy]:
-    yield candidate_remedy(pane.found, place)
+    return told, iter([candidate_remedy(found, place)])
 
 
 def _candidate(pane: Pane, place: int) -> dict[str, Any]:
@@ -59,17 +55,17 @@ def _candidate(pane: Pane, place: int) -> dict[str, Any]:
         for name, why in pane.explanations.items()
         if why.candidate is mark or hits(centre, why.lesion, found.image.mm_per_xy)[0]
     ]
-    if mark.features.get("outcome") == "false":  # a report may have its own hit rule
-        on, verdict = [], "a false positive in the report"
-    else:
-        verdict = "a false positive" if pane.explanations and not on else "marked"
+    # A report has its own hit rule. An image with no lesion may simply have no labels.
+    outcome = mark.features.get("outcome")
+    false = outcome == "false" if outcome else bool(pane.explanations and not on)
+    verdict = "not marked" if not marked else "a false positive" if false else "marked"
     rank = f"Candidate {place + 1} of {len(found.candidates)}"
-    where = f"It is on {' and '.join(on) or 'no labelled lesion'}."
+    where = f"It is on {' and '.join([] if false else on) or 'no labelled lesion'}."
     return {
         "at": pane.place(centre).tolist(),
-        "title": f"{rank} is {verdict if marked else 'not marked'}.",
-        "fate": "other" if not marked else "marked" if on else "false",
-        "note": f"Kind: {mark.kind}. Radius: {mark.radius_mm:.1f} mm. {where}",
+        "title": f"{rank} is {verdict}.",
+        "fate": "other" if not marked else "false" if false else "marked",
+        "note": f"{mark.kind.capitalize() or 'Mark'}, {2 * mark.radius_mm:.0f} mm across. {where}",
         "gates": _gates(scoring_gates(found.detector, mark.score, place + 1)),
     }
 
@@ -77,13 +73,9 @@ def _candidate(pane: Pane, place: int) -> dict[str, Any]:
 def _scored(pane: Pane, mark: Mark) -> dict[str, Any]:
     reasons = sorted(score_reasons(pane.found.detector, mark).items(), key=lambda x: -abs(x[1]))
     # Only numbers are features. A text column of someone's table could name a patient.
-    features = [(str(k), f"{float(v):.4g}") for k, v in mark.features.items() if _is_number(v)]
+    features = [(str(k), f"{float(v):.4g}") for k, v in mark.features.items() if isinstance(v, Real)]
     pushes = [(str(name), float(push)) for name, push in reasons[:10] if np.isfinite(push)]
     return {"reasons": pushes, "features": features}
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real | np.bool_)
 
 
 def _labels(why: Explanation) -> str:

@@ -17,9 +17,10 @@ from cadlib.parameters import check_count, check_range
 from cadlib.viz.explorer.answers import Subject, answer
 from cadlib.viz.explorer.pane import Pane, jpeg_url
 from cadlib.viz.explorer.tuning import Tuning
-from cadlib.viz.explorer.viewer import FIRST_VIEW, Viewer
+from cadlib.viz.explorer.viewer import Viewer
 from cadlib.viz.picture import Picture
 from cadlib.viz.plot import Plot
+from cadlib.viz.step_images import FILM
 
 PER_PAGE = 6
 TILE_MM, TILE_PIXELS = 50, 200
@@ -94,7 +95,7 @@ class ReportExplorer(Viewer):
             ],
             "absent": len(report.films) - len(names),
         }
-        self._show(panes, 0, gallery=gallery, films=names)
+        self._show(panes, 0, gallery=gallery, films=names if panes else [])
 
     def _group(self, name: str, rows: pd.DataFrame) -> dict[str, Any]:
         first = (self._choice["page"] - 1) * PER_PAGE
@@ -150,7 +151,7 @@ class ReportExplorer(Viewer):
 
     def _look(self, values: dict[str, Any]) -> None:
         if "film" in values and "go_to" in values:  # a tile opens on the tissue that it showed
-            values = {"step": FIRST_VIEW["step"]} | values
+            values = {"step": FILM} | values
         super()._look(values)
 
     def pictures(self) -> list[Any]:

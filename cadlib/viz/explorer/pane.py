@@ -112,7 +112,7 @@ class Pane:
         found, shapes, marks = self.found, {}, len(self.found.marks)
         for name, why in self.explanations.items():
             shape = self._shape(name, "truth", "truth", name.capitalize(), why.lesion.outline)
-            shape["fate"] = "other" if not why.sought else "missed" if why.lost_at else "marked"
+            shape["fate"] = fate(why)
             if why.lost_at:
                 step = why.lost_at.step if why.lost_at.step in self.steps else FILM
                 index = tested_image(found, why.lost_at, why.region) or 0
@@ -168,6 +168,11 @@ class Pane:
         look = {"centre": ((low + high) / 2).tolist(), "span": max(50, 3.5 * max(high - low))}
         style = {"layer": layer, "colour": colour, "label": label}
         return {"id": name, "path": path.tolist(), "look": look, **style}
+
+
+def fate(why: Explanation) -> str:
+    """One word for a lesion's outcome, by which the browser colours it."""
+    return "other" if not why.sought else "missed" if why.lost_at else "marked"
 
 
 def transform(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:

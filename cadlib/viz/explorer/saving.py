@@ -111,6 +111,6 @@ def packed(layer: Layer) -> dict[str, Any]:
 
 def page(contents: dict[str, Any]) -> bytes:
     """One HTML file that holds the viewer and its data."""
-    data = json.dumps(contents, allow_nan=False).replace("<", "\\u003c")  # text must stay text
+    data = json.dumps(contents, allow_nan=False, default=float).replace("<", "\\u003c")  # text must stay text
     parts = {"styles": STYLES, "script": SCRIPT, "data": data}
     return (_BROWSER / "page.html").read_text("utf-8").format_map(parts).encode()

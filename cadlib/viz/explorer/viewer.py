@@ -32,6 +32,8 @@ _GREYS = {"level": 0.5, "window": 1.0}
 _LAYERS = {"truth": True, "candidates": True, "marks": True}
 FIRST_VIEW = {"step": FILM, "index": 0, "stretch": False, "readout": "lesions"}
 FIRST_VIEW |= _WHOLE | _GREYS | _LAYERS
+_RANGES = {"zoom": (0.5, 500), "level": (-0.5, 1.5), "window": (1e-5, 4), "index": (0, 1000)}
+_RANGES |= {"x": (0, 1e6), "y": (0, 1e6)}
 VIEW_CONTROLS = ("film", "go_to", "x", "y", "zoom", "pin", "views", *FIRST_VIEW)
 
 
@@ -77,6 +79,8 @@ class Viewer(anywidget.AnyWidget):
         """
         for name in values:
             check_choice("a control", name, (*self.controls, *VIEW_CONTROLS))
+            if name in _RANGES:
+                check_range(name, values[name], *_RANGES[name])
         before = dict(self._view)
         with self.hold_sync():
             self._change(values)
@@ -181,7 +185,6 @@ class Viewer(anywidget.AnyWidget):
             self._active, self._subject = self._main, (values.get("x", x), values.get("y", y))
             view["centre"] = pane.place(self._subject).tolist()
         if "zoom" in values:
-            check_range("zoom", values["zoom"], 0.5, 500)
             view["span"] = self._resolved(view | _WHOLE)["span"] / values["zoom"]
         if "step" in values:
             steps = dict.fromkeys(name for x in self.panes for name in (FILM, *x.steps))

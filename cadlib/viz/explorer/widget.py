@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -143,7 +144,7 @@ class Explorer(Viewer):
         return [pinned, now]
 
     def _her_names(self, image: Mammogram) -> list[str]:
-        hers = [x.name for x in self._cases.values() if x.patient == image.patient]
+        hers = [x.name for x in self._cases.values() if x.patient == image.patient != ""]
         return list(dict.fromkeys([image.name, *hers]))[:4]
 
     def _her_views(self, image: Mammogram) -> list[Pane]:
@@ -159,6 +160,7 @@ def _parameter(control: str) -> str:
     return control.rsplit(".", 1)[-1]
 
 
+@lru_cache(maxsize=1)
 def _is_sample(image: Mammogram) -> bool:
     with suppress(KeyError):
         sample = datasets.samples()[image.name]
