@@ -13,6 +13,7 @@ from cadlib.detection import Detection, Gate, Mark
 from cadlib.detector import Detector
 from cadlib.evaluation.matching import HIT_DISTANCE_MM, hits, overlap_ratios
 from cadlib.explain.recorded import Recorded
+from cadlib.frame import Frame
 from cadlib.mammogram import KINDS, Lesion, circle_outline
 
 FRAME, CANDIDATE, SCORE, RANK = "working area", "candidate", "score", "rank"
@@ -200,7 +201,7 @@ def _proposal_gates(found: Detection, lesion: Lesion) -> list[Gate]:
     """The tests of candidate detection: the frame, the breast mask, and the detector's own."""
     region = _region(found, lesion)
     if not region.any():
-        corners = found.frame.to_file([(-0.5, -0.5), np.subtract(region.shape[::-1], 0.5)])
+        corners = frame_corners(found.frame)
         nearest = np.clip(lesion.centre, corners.min(axis=0), corners.max(axis=0))
         gap = np.hypot(*((lesion.centre - nearest) * found.image.mm_per_xy))
         text = f"Its centre is {gap:.1f} mm outside the part of the image that the detector reads."
@@ -215,6 +216,11 @@ def _proposal_gates(found: Detection, lesion: Lesion) -> list[Gate]:
             gate = Gate(name, share >= 0.5, share, 0.5, text)
             return own if name in (x.step for x in own) else [gate, *own]
     return own
+
+
+def frame_corners(frame: Frame) -> np.ndarray:
+    """Two opposite corners of a frame, as (x, y) in the file's pixels."""
+    return frame.to_file([(-0.5, -0.5), (frame.shape[1] - 0.5, frame.shape[0] - 0.5)])
 
 
 def values_in(images: np.ndarray, region: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class Recorded(Detector):
     """
 
     def __init__(self, about: dict[str, Any], threshold: float) -> None:
-        vars(self).update(method=about["method"], kind=about["kind"], threshold=threshold)
+        self.__dict__.update(method=about["method"], kind=about["kind"], threshold=threshold)
         self.hit_rule: str = about["hit_rule"]
         self.best_hits: dict[Lesion, int | None] = {}
         self.source: Detector | None = None

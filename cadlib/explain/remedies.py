@@ -30,7 +30,7 @@ class Remedy:
 def with_changes(detector: Detector, changes: dict[str, Any]) -> Detector:
     """A copy of a detector with other parameters, and the same model."""
     changed = copy(detector)
-    vars(changed).update(changes)  # not set_params: a threshold may be a class attribute
+    changed.__dict__.update(changes)  # not set_params: a threshold may be a class attribute
     return changed
 
 
@@ -52,9 +52,9 @@ def settings_of(spec: Any) -> list[Any]:
     if not isinstance(spec, tuple):
         return list(spec)
     low, high = spec[:2]
-    whole = isinstance(low + high, int)
+    whole = all(isinstance(x, int) for x in spec)
     step = spec[2] if spec[2:] else 1 if whole else (high - low) / 100
-    return np.arange(low, high + step / 2, step).round(10).tolist()
+    return np.arange(low, high + step / 2, step).round(10).astype(int if whole else float).tolist()
 
 
 def candidate_remedy(found: Detection, place: int) -> Remedy:
@@ -91,7 +91,7 @@ def search_remedy(why: Explanation) -> Iterator[Remedy]:
     names = _parameters_near(found, step)[:_MOST_PARAMETERS]
     for name in names:
         for values in _ways_from(getattr(found.detector, name), found.detector.controls[name]):
-            best, changes, low, high = why, {}, 0, len(values)
+            best, changes, low, high = why, dict[str, Any](), 0, len(values)
             while low < high:
                 yield Remedy(f"Trying {name}…", final=False)
                 trial = (low + high) // 2 if changes else high - 1

@@ -102,12 +102,14 @@ def test_a_saved_lesson_reopens_with_pictures_in_place_of_its_widgets(page, lab,
     expect(cell.locator(".jp-RenderedImage img")).to_be_attached()
 
 
+@pytest.fixture(scope="class")
+def explorers(run_all):
+    run_all("explorer.ipynb", CELLS.values())
+
+
+@pytest.mark.usefixtures("explorers")
 class TestExplorer:
     """One notebook and one kernel serve all of these tests."""
-
-    @pytest.fixture(scope="class", autouse=True)
-    def notebook(self, page, run_all):
-        run_all("explorer.ipynb", CELLS.values())
 
     def explorer(self, page, name):
         cell = page.locator(".jp-CodeCell").nth(list(CELLS).index(name))
@@ -128,7 +130,7 @@ class TestExplorer:
         for part in (".cx-toolbar", ".cx-stage", ".cx-panel", ".cx-parameters", ".cx-codebar"):
             expect(exact.root.locator(part)).to_be_in_viewport(ratio=0.99)
         exact.choose("max_marks", "5")
-        expect(exact.root.locator("code")).to_contain_text("threshold=0.426, max_marks=5)")
+        expect(exact.root.locator("code")).to_contain_text("max_marks=5, threshold=0.426)")
         tiny = self.explorer(page, "versus").root.get_by_label("threshold, exactly")
         expect(tiny).to_have_value("0.004")
 

@@ -133,7 +133,8 @@ def test_labels_do_not_pile_up(show):
     dots = [(45 + 2 * (n % 6), 45 + 2 * (n // 6), 0.6 + n / 100) for n in range(30)]
     lesions = [cadlib.Lesion.circle("mass", 50 + n, 50, 4) for n in range(3)]
     labels = show(Dots().detect(toy_film("crowd", "a", dots, lesions))).labels()
-    assert {"Lesion 0", "Lesion 1", "Lesion 2", "0.89"} < {x["text"] for x in labels}
+    assert {"Lesion 0", "Lesion 1", "Lesion 2"} < {x["text"] for x in labels}
+    assert 6 < len(labels) < 33
     for a, b in combinations(labels, 2):
         across = a["right"] <= b["left"] or b["right"] <= a["left"]
         assert across or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
@@ -156,7 +157,9 @@ def test_panes_zoom_together_and_carry_their_names(show, page):
 
 def test_users_text_stays_text(show):
     name = "</script><img src=x onerror=alert(1)> {data} &amp;"
-    viewer = show(Blobs().detect(replace(FILM, name=name)), go_to="candidate 1", readout="candidate")
+    viewer = show(
+        Blobs().detect(replace(FILM, name=name)), go_to="candidate 1", readout="candidate"
+    )
     expect(viewer.root.get_by_label("Image", exact=True)).to_have_text(name)
     expect(viewer.root.locator(".cx-answer dt")).to_have_text(["peak <b>"])
 

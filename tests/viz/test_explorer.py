@@ -240,6 +240,12 @@ def test_every_parameter_goes_to_its_ends(explorer):
     assert explorer in cadlib.viz.live_widgets() and len(explorer.found.marks) == 2
 
 
+def test_a_whole_number_from_the_browser_stays_whole_and_a_fraction_a_float():
+    explorer = cadlib.explore(cadlib.detect(cadlib.samples()[0], "gcd"))
+    reply, _ = request(explorer, "set", values={"votes_needed": 3, "opening_mm": 3})
+    assert "error" not in reply and explorer.code.endswith("opening_mm=3.0, votes_needed=3)")
+
+
 def test_the_least_that_a_detector_can_be():
     class Brightest(cadlib.Detector):
         def propose(self, image, steps):
@@ -334,3 +340,15 @@ class TestReports:
         assert explorer.told["advice"]["changes"] == {"fpi": 2}
         explorer.set(fpi=2)
         assert explorer.told["title"] == "Lesion 2 was marked by blobs."
+
+    def test_predictions_keep_their_boxes_and_their_hit_rule(self):
+        boxes = [("a", 0.9, 88, 24, 111, 35), ("a", 0.8, 198, 28, 202, 32)]
+        marks = pd.DataFrame(boxes, columns=["image", "score", "x0", "y0", "x1", "y1"])
+        report = cadlib.evaluate(self.FILMS, marks=marks, hit_rule="iou:0.5")
+        explorer = cadlib.explore(report, self.FILMS)
+        explorer.set(film="a", go_to="candidate 2")
+        assert explorer.told["title"] == "Candidate 2 of 2 is a false positive."
+        found = shapes(explorer)
+        assert found["candidate 2"]["path"] == [[99, 28], [101, 28], [101, 32], [99, 32]]
+        assert [found[f"lesion {n}"]["fate"] for n in (0, 1)] == ["marked", "missed"]
+        assert cadlib.funnel(report, self.FILMS).table.values.tolist() == [["candidate", 13, 1]]

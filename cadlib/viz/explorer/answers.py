@@ -73,7 +73,9 @@ def _candidate(pane: Pane, place: int) -> dict[str, Any]:
 def _scored(pane: Pane, mark: Mark) -> dict[str, Any]:
     reasons = sorted(score_reasons(pane.found.detector, mark).items(), key=lambda x: -abs(x[1]))
     # Only numbers are features. A text column of someone's table could name a patient.
-    features = [(str(k), f"{float(v):.4g}") for k, v in mark.features.items() if isinstance(v, Real)]
+    features = [
+        (str(k), f"{float(v):.4g}") for k, v in mark.features.items() if isinstance(v, Real)
+    ]
     pushes = [(str(name), float(push)) for name, push in reasons[:10] if np.isfinite(push)]
     return {"reasons": pushes, "features": features}
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import map_coordinates
 
+from cadlib.detection import Detection
 from cadlib.evaluation.froc import point_at
 from cadlib.evaluation.report import Report
 from cadlib.explain.recorded import recorded_detection
@@ -36,10 +37,11 @@ class ReportExplorer(Viewer):
     """
 
     name = "froc_explorer"
+    found: Detection | None = None
 
     def __init__(self, report: Report, films: Any) -> None:
         super().__init__(films)
-        self._report, self.found = report, None
+        self._report = report
         self._most = most = float(np.ceil(np.clip(report.curve["fpi"].max(), 0.1, 8) * 10) / 10)
         self._choice: dict[str, Any] = {"fpi": min(1.2, most), "worst": False, "page": 1}
         offered = {"fpi": settings_of((0.0, most, 0.05)), "worst": [False, True], "page": [1, 2]}
@@ -161,9 +163,10 @@ class ReportExplorer(Viewer):
         gallery = self.scene["gallery"]
         plot = Plot(xlabel="false positives per image", ylabel="sensitivity", ylim=(0, 1.03))
         plot.line(*np.transpose(gallery["curve"]), steps=True)
-        pictures: list[Any] = [plot.scatter(*gallery["point"], colour="orange", size=11)]
+        fpi, sensitivity = gallery["point"]
+        pictures: list[Any] = [plot.scatter(fpi, sensitivity, colour="orange", size=11)]
         for word, group in zip(("missed", "false positive"), gallery["groups"], strict=True):
-            for tile in [x for x in group["tiles"] if "at" in x][: 3 + (word == "false positive")]:
+            for tile in [x for x in group["tiles"] if "at" in x][:3]:
                 pictures.append(copy(self._tile(*tile["at"])))
                 pictures[-1].title = f"{word}, {tile['score']}"
         return pictures

@@ -17,7 +17,7 @@ from PIL import Image
 
 from cadlib.breast import prepare
 from cadlib.detection import Detection
-from cadlib.explain.misses import Explanation, explain_all
+from cadlib.explain.misses import Explanation, explain_all, frame_corners
 from cadlib.frame import Frame
 from cadlib.mammogram import InputError, Mammogram, circle_outline
 from cadlib.viz.picture import value_range
@@ -122,7 +122,7 @@ class Pane:
         for n, mark in enumerate(found.candidates):
             if n < marks + MOST_CANDIDATES or id(mark) in hitting:
                 name, outline = f"candidate {n + 1}", mark.outline
-                if np.ndim(outline) != 2:
+                if not isinstance(outline, np.ndarray):
                     radii = mark.radius_mm / found.image.mm_per_xy
                     outline = circle_outline(mark.x, mark.y, *radii)[::4]
                 colour = "purple" if mark.kind == "calcification" else "mark"
@@ -134,10 +134,8 @@ class Pane:
     @cached_property
     def bounds(self) -> np.ndarray:
         """The corners of the box round the breast, the lesions and the marks."""
-        breast = self.plate.breast
-        corners = self.place(breast.to_file([(-0.5, -0.5), np.subtract(breast.shape[::-1], 0.5)]))
         points = [x["look"]["centre"] for x in self.shapes.values() if x["layer"] != "candidates"]
-        points += corners.tolist()
+        points += self.place(frame_corners(self.plate.breast)).tolist()
         return np.array([np.min(points, axis=0), np.max(points, axis=0)])
 
     def describe(self) -> dict[str, Any]:

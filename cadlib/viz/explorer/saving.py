@@ -17,13 +17,12 @@ from cadlib.viz.step_images import FILM
 
 _BROWSER = Path(__file__).parent / "browser"
 _LEGEND = {"truth": "truth", "mark": "mark", "purple": "calcification mark"}
-STYLES = (_BROWSER / "explorer.css").read_text("utf-8")
 PRINT_DPI = 300
 
 
 def _joined(module: str, done: dict[str, str]) -> dict[str, str]:
-    """An ES module after those that it imports, since a widget is handed only one text."""
-    text, imports = (_BROWSER / module).read_text("utf-8"), r'(?m)^import .* from "\./(.+)";\n'
+    """A module or style sheet after those that it imports, since a widget takes one text."""
+    text, imports = (_BROWSER / module).read_text("utf-8"), r'(?m)^@?import [^;]*"\./(.+)";\n'
     for other in re.findall(imports, text):
         if other not in done:
             _joined(other, done)
@@ -31,7 +30,8 @@ def _joined(module: str, done: dict[str, str]) -> dict[str, str]:
     return done
 
 
-SCRIPT = "\n".join(_joined("index.js", {}).values())
+SCRIPT: str = "\n".join(_joined("index.js", {}).values())
+STYLES: str = "\n".join(_joined("explorer.css", {}).values())
 
 
 def picture(pane: Pane, view: dict[str, Any], told: dict[str, Any]) -> Picture:
@@ -41,7 +41,7 @@ def picture(pane: Pane, view: dict[str, Any], told: dict[str, Any]) -> Picture:
     if abs(matrix[0, 0]) < abs(matrix[0, 1]):
         array, matrix = array.T, matrix[:, [1, 0, 2]]
     size, ways = np.abs(matrix.diagonal()), np.sign(matrix.diagonal()).astype(int)
-    origin = transform(matrix, [(0, 0), np.subtract(array.shape[::-1], 1)]).min(axis=0)
+    origin = transform(matrix, [(0, 0), (array.shape[1] - 1, len(array) - 1)]).min(axis=0)
 
     def place(points: Any) -> np.ndarray:
         return (np.asarray(points) * mirror - origin) / size
@@ -111,6 +111,8 @@ def packed(layer: Layer) -> dict[str, Any]:
 
 def page(contents: dict[str, Any]) -> bytes:
     """One HTML file that holds the viewer and its data."""
-    data = json.dumps(contents, allow_nan=False, default=float).replace("<", "\\u003c")  # text must stay text
+    data = json.dumps(contents, allow_nan=False, default=float).replace(
+        "<", "\\u003c"
+    )  # text must stay text
     parts = {"styles": STYLES, "script": SCRIPT, "data": data}
     return (_BROWSER / "page.html").read_text("utf-8").format_map(parts).encode()

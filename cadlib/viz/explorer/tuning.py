@@ -1,5 +1,6 @@
 """A detector under changing parameters, and the code that repeats what is on show."""
 
+import math
 import sys
 from collections.abc import Iterator
 from numbers import Real
@@ -28,7 +29,7 @@ class Tuning:
         """The detection of an image. Only the steps that follow a changed parameter run again."""
         detector = with_changes(self.opened.detector, self.changes)
         wanted = {k: v for k, v in self.changes.items() if k not in OPERATING_POINT}
-        given = ({}, self.opened) if image is self.opened.image else (None, None)
+        given: tuple = ({}, self.opened) if image is self.opened.image else (None, None)
         done, found = given if given[0] == wanted else self._runs.pop(image, given)
         if found is None or done != wanted:
             found = detector.detect(image, reuse=found)
@@ -50,7 +51,7 @@ class Tuning:
         controls = {}
         for name, spec in specs.items():
             start, values = getattr(detector, name), settings_of(spec)
-            ranged = isinstance(spec, tuple) and isinstance(start, Real) and np.isfinite(start)
+            ranged = isinstance(spec, tuple) and isinstance(start, Real) and math.isfinite(start)
             if name not in detector.training_params:
                 controls[name] = {"start": start, "values": values, "ranged": bool(ranged)}
         return controls

@@ -45,7 +45,9 @@ class Viewer(anywidget.AnyWidget):
     """
 
     _esm, _css = saving.SCRIPT, saving.STYLES
-    scene, view, told = (Dict().tag(sync=True) for _ in range(3))
+    scene: Any = Dict().tag(sync=True)
+    view: Any = Dict().tag(sync=True)
+    told: Any = Dict().tag(sync=True)
     name = "explorer"
 
     def __init__(self, films: Any) -> None:

@@ -18,9 +18,14 @@ export class Toolbar {
     };
     this.back = button("‹ Gallery", "Back to the errors", () => viewer.set({ film: null }));
     this.film = menu("Image", (film) => viewer.set({ film }));
-    this.place = menu("Go to", (id) => (id ? viewer.goTo(viewer.active.number, id) : viewer.fitBreast()));
+    this.place = menu("Go to", (id) =>
+      id ? viewer.goTo(viewer.active.number, id) : viewer.fitBreast(),
+    );
     this.layout = menu("Compare", (choice) =>
-      viewer.set({ views: choice === "views", pin: !["single", "views"].includes(choice) && choice }),
+      viewer.set({
+        views: choice === "views",
+        pin: !["single", "views"].includes(choice) && choice,
+      }),
     );
     this.saving = menu("Save", (kind) => this.save(kind));
 
@@ -28,13 +33,18 @@ export class Toolbar {
       const onclick = () => viewer.look({ [name]: !viewer.view[name] });
       return h("button", { type: "button", name, title, onclick }, text);
     };
-    const swatch = (name) => h("i.swatch", { style: `color:${viewer.scene.colours[LAYERS[name]]}` });
+    const swatch = (name) =>
+      h("i.swatch", { style: `color:${viewer.scene.colours[LAYERS[name]]}` });
     const layers = Object.keys(LAYERS).map((name) =>
       toggle(name, [swatch(name), capitalised(name)], `Show or hide (${name[0].toUpperCase()})`),
     );
     const contrast = toggle("stretch", "Contrast", "Fit the contrast to the view (A)");
     this.toggles = [...layers, contrast];
-    this.help = h("dl.help", { hidden: true }, HELP.map(([a, b]) => [h("dt", {}, a), h("dd", {}, b)]));
+    this.help = h(
+      "dl.help",
+      { hidden: true },
+      HELP.map(([a, b]) => [h("dt", {}, a), h("dd", {}, b)]),
+    );
     this.root = h(
       ".toolbar",
       {},
@@ -62,17 +72,26 @@ export class Toolbar {
     Object.assign(this, { scene, told });
 
     const { image } = scene.panes[scene.main];
-    offer(this.film, (host.live ? scene.films : [image]).map((x) => [x, x]), image);
+    offer(
+      this.film,
+      (host.live ? scene.films : [image]).map((x) => [x, x]),
+      image,
+    );
     this.film.disabled = !host.live;
     this.back.hidden = !scene.gallery || !host.live;
     const place = ({ id, layer, label }) => [
       id,
-      layer === "truth" ? label : `${capitalised(id)}: ${label}${layer === "marks" ? ", marked" : ""}`,
+      layer === "truth"
+        ? label
+        : `${capitalised(id)}: ${label}${layer === "marks" ? ", marked" : ""}`,
     ];
     offer(this.place, [["", "Go to…"], ...active.data.shapes.map(place)], told.id ?? "");
 
     this.layout.hidden = !host.live || !scene.pins;
-    const layouts = [["single", "One picture"], ["now", "Pin these settings"]];
+    const layouts = [
+      ["single", "One picture"],
+      ["now", "Pin these settings"],
+    ];
     layouts.push(...(scene.pins ?? []).map((name, n) => [String(n), `Beside ${name}`]));
     if (scene.has_views) layouts.push(["views", "All her views"]);
     offer(this.layout, layouts, scene.layout);
@@ -83,7 +102,10 @@ export class Toolbar {
   async save(kind) {
     const { viewer } = this;
     this.saving.value = "";
-    const name = `${viewer.active.data.image.split("/").at(-1).replace(/\.\w+$/, "")}-view.${kind}`;
+    const name = `${viewer.active.data.image
+      .split("/")
+      .at(-1)
+      .replace(/\.\w+$/, "")}-view.${kind}`;
     if (!viewer.host.live) return screenshot(viewer.panes).toBlob((blob) => download(blob, name));
     const reply = await viewer.request("save", { kind });
     return reply && download(new Blob([reply.bytes]), name);
@@ -106,7 +128,12 @@ export class StepBar {
     this.index.oninput = () => viewer.showStep(viewer.view.step, this.index.valueAsNumber);
     const back = button("‹", "Previous step (←)", () => viewer.turn(-1));
     const forward = button("›", "Next step (→)", () => viewer.turn(1));
-    this.root = h(".stepbar", {}, back, forward, this.list, this.index);
+    this.menu = h("select", { "aria-label": "Step", title: "All steps" });
+    this.menu.onchange = () => {
+      viewer.showStep(this.menu.value);
+      viewer.root.focus({ preventScroll: true });
+    };
+    this.root = h(".stepbar", {}, back, forward, this.menu, this.list, this.index);
   }
 
   update() {
@@ -117,10 +144,17 @@ export class StepBar {
     Object.assign(this.index, { hidden: count === 1, max: count - 1, value: view.index });
     if (key === this.key) return;
     this.key = key;
+    const names = steps.map(({ name }) => [name, name]);
+    offer(this.menu, names, view.step);
     const chip = ({ name }) => {
       const onclick = () => this.viewer.showStep(name);
       const title = name === lost ? "The step that lost it" : "";
-      const properties = { type: "button", ariaPressed: String(name === view.step), title, onclick };
+      const properties = {
+        type: "button",
+        ariaPressed: String(name === view.step),
+        title,
+        onclick,
+      };
       return h(name === lost ? "button.lost" : "button", { ...properties, tabIndex: -1 }, name);
     };
     const focused = this.list.matches(":focus-within");
@@ -147,7 +181,8 @@ export class CodeBar {
   update() {
     const { code = "" } = this.viewer.scene;
     const line = code.replaceAll("\n", "; ");
-    if (line !== this.code.textContent) Object.assign(this.code, { textContent: line, title: code });
+    if (line !== this.code.textContent)
+      Object.assign(this.code, { textContent: line, title: code });
     this.copy.hidden = !code;
   }
 }

@@ -35,7 +35,10 @@ export function button(text, title, onclick, classes = "") {
 export function offer(select, options, chosen) {
   const key = JSON.stringify(options);
   if (select.offered !== key) {
-    fill(select, options.map(([value, label]) => h("option", { value }, label)));
+    fill(
+      select,
+      options.map(([value, label]) => h("option", { value }, label)),
+    );
     select.offered = key;
   }
   select.value = chosen;

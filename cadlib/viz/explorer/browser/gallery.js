@@ -5,7 +5,10 @@ import { clamp } from "./geometry.js";
 import { controlRow } from "./parameters.js";
 
 const PLOT = { left: 42, right: 288, top: 10, bottom: 226, width: 300, height: 264 };
-const ORDERS = [["False", "Nearest the threshold first"], ["True", "Worst first"]];
+const ORDERS = [
+  ["False", "Nearest the threshold first"],
+  ["True", "Worst first"],
+];
 
 export class Gallery {
   constructor(viewer) {
@@ -54,21 +57,43 @@ export class Gallery {
     this.back.disabled = gallery.page <= 1;
     this.forward.disabled = gallery.page >= gallery.pages;
     const group = ({ heading, tiles }) =>
-      h("section", {}, h(".heading", {}, heading), h(".tiles", {}, tiles.map((x) => this.tile(x))));
+      h(
+        "section",
+        {},
+        h(".heading", {}, heading),
+        h(
+          ".tiles",
+          {},
+          tiles.map((x) => this.tile(x)),
+        ),
+      );
     fill(this.groups, gallery.groups.map(group));
   }
 
   tile({ film, place, score, url, lines }) {
     const outline = ({ colour, path }) =>
-      [["#0007", 3], [colour, 1.5]].map(([stroke, width]) =>
+      [
+        ["#0007", 3],
+        [colour, 1.5],
+      ].map(([stroke, width]) =>
         svg("polyline", { points: path.join(" "), stroke, "stroke-width": width }),
       );
     const square = { viewBox: "0 0 1 1", preserveAspectRatio: "xMidYMid slice" };
     const picture = url
       ? svg("svg", square, svg("image", { href: url, width: 1, height: 1 }), lines.map(outline))
       : h(".absent", {}, "image not here");
-    const name = h("span", {}, film.split("/").at(-1).replace(/\.\w+$/, ""));
-    const open = () => this.viewer.set({ film, go_to: place });
+    const name = h(
+      "span",
+      {},
+      film
+        .split("/")
+        .at(-1)
+        .replace(/\.\w+$/, ""),
+    );
+    const open = () => {
+      this.viewer.engage();
+      this.viewer.set({ film, go_to: place });
+    };
     const tile = button([picture, h("b", {}, score), name], `${film}, ${place}`, open, ".tile");
     tile.disabled = !url || !this.viewer.host.live;
     return tile;
@@ -89,7 +114,9 @@ function frocPlot({ curve, point, fpi }) {
       line(`M${PLOT.left} ${y(share)}H${PLOT.right}`, "grid"),
       words(`${100 * share}%`, { x: PLOT.left - 4, y: y(share) + 4, "text-anchor": "end" }),
     ]),
-    ticks.map((tick) => words(String(Number(tick.toFixed(2))), { x: x(tick), y: PLOT.bottom + 15 })),
+    ticks.map((tick) =>
+      words(String(Number(tick.toFixed(2))), { x: x(tick), y: PLOT.bottom + 15 }),
+    ),
     words("false positives per image", { x: x(most / 2), y: PLOT.height - 5 }),
     words("sensitivity", { transform: `translate(7 ${y(0.5)}) rotate(-90)`, dy: 2 }),
     line(`M${x(fpi)} ${PLOT.top}V${PLOT.bottom}`, "chosen"),

@@ -72,7 +72,8 @@ export function attachGestures(pane, viewer) {
   const wheel = (event) => {
     const held = event.ctrlKey || event.metaKey; // a trackpad's pinch arrives as Ctrl and the wheel
     if (!held && !viewer.engaged) return viewer.say("Click the picture to zoom with the wheel");
-    if (!held && event.deltaY > 0 && viewer.camera.span >= viewer.fit.span) return undefined;
+    const whole = viewer.camera.span > 0.999 * viewer.fit.span;
+    if (!held && whole && event.deltaY > 0) return undefined;
     stop(event);
     const pixels = event.deltaY * WHEEL_PIXELS[event.deltaMode] * (held ? 4 : 1);
     return viewer.zoom(pane, 2 ** (-clamp(pixels, -150, 150) / 300), pointOf(event));
@@ -106,7 +107,8 @@ export function attachKeys(viewer) {
   viewer.root.onkeydown = (event) => {
     const action = actions[event.key.toLowerCase()];
     const typing = event.target.matches("input, select");
-    if (!action || typing || !viewer.active || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!action || typing || !viewer.active || event.ctrlKey || event.metaKey || event.altKey)
+      return;
     stop(event);
     action();
   };

@@ -1,7 +1,7 @@
 // The explorer's two entrances: as a notebook widget, and as a saved page.
 //
 // These are plain ES modules. Python hands them to the browser as one text, without the import
-// lines, so each import stays on one line and no two modules use the same top-level name.
+// lines, so no two modules use the same top-level name.
 
 import { KernelHost, SavedHost } from "./hosts.js";
 import { Viewer } from "./viewer.js";

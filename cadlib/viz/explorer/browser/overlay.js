@@ -16,7 +16,10 @@ export function strokeLine(context, paths, colour, width, { dash = [], closed = 
   }
   context.setLineDash(dash);
   context.lineJoin = "round";
-  for (const [strokeStyle, lineWidth] of [[SHADOW, width + 1.5], [colour, width]]) {
+  for (const [strokeStyle, lineWidth] of [
+    [SHADOW, width + 1.5],
+    [colour, width],
+  ]) {
     Object.assign(context, { strokeStyle, lineWidth }).stroke();
   }
 }
@@ -47,13 +50,31 @@ export function drawShapes(context, shapes, colours, hovered) {
 }
 
 export function drawSpots(context, points, colour) {
-  const diamond = ([x, y]) => [[x - 4, y], [x, y - 4], [x + 4, y], [x, y + 4]];
+  const diamond = ([x, y]) => [
+    [x - 4, y],
+    [x, y - 4],
+    [x + 4, y],
+    [x, y + 4],
+  ];
   strokeLine(context, points.map(diamond), colour, 1, { closed: true });
 }
 
 export function drawCross(context, [x, y]) {
-  const arm = ([dx, dy]) => [[x + 5 * dx, y + 5 * dy], [x + 13 * dx, y + 13 * dy]];
-  strokeLine(context, [[1, 0], [-1, 0], [0, 1], [0, -1]].map(arm), "white", 1.3);
+  const arm = ([dx, dy]) => [
+    [x + 5 * dx, y + 5 * dy],
+    [x + 13 * dx, y + 13 * dy],
+  ];
+  strokeLine(
+    context,
+    [
+      [1, 0],
+      [-1, 0],
+      [0, 1],
+      [0, -1],
+    ].map(arm),
+    "white",
+    1.3,
+  );
 }
 
 /**
@@ -63,7 +84,10 @@ export function drawCross(context, [x, y]) {
 export function drawLabels(context, shapes, colours, { width, height }, taken, hovered) {
   const importance = (x) =>
     8 * (x.layer === "truth") + 4 * x.asked + 2 * (x.layer === "marks") + (x.id === hovered);
-  const screen = boxOf([[0, 0], [width, height]]);
+  const screen = boxOf([
+    [0, 0],
+    [width, height],
+  ]);
   const worthy = (x) => overlap(x.box, screen) && importance(x) > 0;
   const placed = [];
   Object.assign(context, { font: LABEL_FONT, textBaseline: "middle", textAlign: "center" });
@@ -86,7 +110,12 @@ export function drawLabels(context, shapes, colours, { width, height }, taken, h
 function labelPlaces({ box, layer }, room, screen) {
   const [x, y] = [box.centre[0] - room / 2, box.centre[1] - LABEL_HEIGHT / 2];
   const [above, below] = [box.top - LABEL_HEIGHT - 3, box.bottom + 3];
-  const corners = [[x, above], [x, below], [box.right + 4, y], [box.left - room - 4, y]];
+  const corners = [
+    [x, above],
+    [x, below],
+    [box.right + 4, y],
+    [box.left - room - 4, y],
+  ];
   if (layer === "truth") {
     corners.unshift([x, below]); // a mark's score is usually above it
     corners.push([x, below + LABEL_HEIGHT + 1], [x, above - LABEL_HEIGHT - 1], [x, y]);
@@ -94,7 +123,10 @@ function labelPlaces({ box, layer }, room, screen) {
   return corners.map(([left, top]) => {
     left = Math.max(2, Math.min(left, screen.right - room - 2));
     top = Math.max(2, Math.min(top, screen.bottom - LABEL_HEIGHT - 2));
-    return boxOf([[left, top], [left + room, top + LABEL_HEIGHT]]);
+    return boxOf([
+      [left, top],
+      [left + room, top + LABEL_HEIGHT],
+    ]);
   });
 }
 
@@ -107,9 +139,17 @@ export function shapeAt(point, shapes, labels) {
   const near = shapes.filter((x) => distance(point, x.box.centre) <= reach(x));
   const major = near.filter((x) => x.layer !== "candidates");
   const away = (x) => distanceToOutline(point, x.path);
-  const onLine = (list) => least(list.filter((x) => away(x) <= REACH), away);
+  const onLine = (list) =>
+    least(
+      list.filter((x) => away(x) <= REACH),
+      away,
+    );
   const area = (x) => x.box.width * x.box.height;
-  const around = (list) => least(list.filter((x) => isInside(point, x.path)), area);
+  const around = (list) =>
+    least(
+      list.filter((x) => isInside(point, x.path)),
+      area,
+    );
   return (onLine(major) ?? around(major) ?? onLine(near) ?? around(near))?.id;
 }
 
@@ -117,7 +157,19 @@ export function drawScaleBar(context, pixelsPerMm, { width, height }) {
   const lengths = [0.01, 0.1, 1, 10, 100].flatMap((x) => [x, 2 * x, 5 * x]);
   const mm = lengths.findLast((x) => x * pixelsPerMm <= Math.min(width / 3, 110)) ?? lengths[0];
   const [left, right, y] = [12, 12 + mm * pixelsPerMm, height - 12];
-  strokeLine(context, [[[left, y - 4], [left, y], [right, y], [right, y - 4]]], "#eee", 1.2);
+  strokeLine(
+    context,
+    [
+      [
+        [left, y - 4],
+        [left, y],
+        [right, y],
+        [right, y - 4],
+      ],
+    ],
+    "#eee",
+    1.2,
+  );
   Object.assign(context, { font: "11px system-ui, sans-serif", textAlign: "left" });
   Object.assign(context, { strokeStyle: SHADOW, lineWidth: 3, fillStyle: "#eee" });
   context.strokeText(`${mm} mm`, left, y - 13);

@@ -93,7 +93,10 @@ export class Pane {
 
   get captionBox() {
     const left = this.data.flip ? 0 : this.size.width - CAPTION.width;
-    return boxOf([[left, 0], [left + CAPTION.width, CAPTION.height]]);
+    return boxOf([
+      [left, 0],
+      [left + CAPTION.width, CAPTION.height],
+    ]);
   }
 
   pick(point) {
@@ -132,7 +135,10 @@ export class Pane {
     const greys = this.raster.mask ? "grey is inside the mask" : `W ${window}  L ${level}`;
     const words = [name, arrived ? greys : "loading…", this.levelShown?.label].filter(Boolean);
     if (this.caption.textContent !== words.join("")) {
-      fill(this.caption, words.map((text, n) => h(n === 2 ? ".needed" : "div", {}, text)));
+      fill(
+        this.caption,
+        words.map((text, n) => h(n === 2 ? ".needed" : "div", {}, text)),
+      );
     }
     this.root.dataset.picture = arrived ? "exact" : "preview";
   }
@@ -174,7 +180,10 @@ export class Pane {
     const size = { width: (height * bounds.width) / bounds.height, height };
     const [left, top] = [this.size.width - size.width - 8, this.size.height - height - 8];
     const small = this.projection({ centre: bounds.centre, span: bounds.height }, size);
-    const corners = [[0, 0], [this.size.width, this.size.height]];
+    const corners = [
+      [0, 0],
+      [this.size.width, this.size.height],
+    ];
     const seen = boxOf(corners.map((corner) => mapPoint(small, this.toMm(corner))));
 
     context.save();
@@ -189,7 +198,10 @@ export class Pane {
     Object.assign(context, { strokeStyle: "white", lineWidth: 1 });
     context.strokeRect(seen.left, seen.top, seen.width, seen.height);
     context.restore();
-    return boxOf([[left, top], [left + size.width, top + height]]);
+    return boxOf([
+      [left, top],
+      [left + size.width, top + height],
+    ]);
   }
 
   /** The position and value under a point of the canvas. */

@@ -3,6 +3,7 @@
 import { button, fill, h } from "./dom.js";
 import { mapPoint } from "./geometry.js";
 import { valueWords } from "./pane.js";
+import { LONG_STACK } from "./store.js";
 
 const TABS = { lesions: "Explanation", candidate: "Features", probe: "Step values" };
 
@@ -80,8 +81,9 @@ export class Panel {
       return raster ? valueWords(raster, point) : "…";
     };
     const row = (step) => {
-      const values = Array.from({ length: step.count }, (_, index) => words(step, index));
-      return [step.name, values.join("  ")];
+      const length = step.count > LONG_STACK ? 3 : step.count;
+      const values = Array.from({ length }, (_, index) => words(step, index));
+      return [step.name, values.join("  ") + (length < step.count ? `  … of ${step.count}` : "")];
     };
     const [x, y] = point.map(Math.round);
     return [heading(`At x = ${x}, y = ${y}`), table(active.data.steps.map(row))];
@@ -93,13 +95,19 @@ function heading(text) {
 }
 
 function table(rows) {
-  return h("dl", {}, rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return h(
+    "dl",
+    {},
+    rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
 }
 
 function reasonBars(reasons) {
   const most = Math.abs(reasons[0][1]) || 1;
   const row = ([name, push]) => {
-    const bar = h(push > 0 ? "i.up" : "i.down", { style: `width:${(50 * Math.abs(push)) / most}%` });
+    const bar = h(push > 0 ? "i.up" : "i.down", {
+      style: `width:${(50 * Math.abs(push)) / most}%`,
+    });
     const size = `${push > 0 ? "+" : "−"}${Math.abs(push).toFixed(most < 1 ? 3 : 2)}`;
     return [h("span", { title: name }, name), h(".bar", {}, bar), h("span.number", {}, size)];
   };

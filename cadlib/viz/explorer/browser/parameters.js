@@ -13,12 +13,18 @@ export class Parameters {
     this.reset = button("Reset", "Put every parameter back as it was", reset, ".link");
     this.list = h("fieldset.rows", { disabled: !viewer.host.live });
     this.scroller = h(".scroller", {}, this.list);
-    this.root = h("section.parameters", {}, h(".heading", {}, this.title, this.reset), this.scroller);
+    this.root = h(
+      "section.parameters",
+      {},
+      h(".heading", {}, this.title, this.reset),
+      this.scroller,
+    );
   }
 
   update() {
     const { scene, told, host, recommended } = this.viewer;
     if (scene === this.scene && told === this.told) return;
+    const newScene = scene !== this.scene;
     Object.assign(this, { scene, told });
     const controls = scene.controls.filter((x) => !scene.gallery || x.name === "fpi");
     const { method } = scene.panes[scene.main];
@@ -31,11 +37,14 @@ export class Parameters {
     const keys = controls.map((x) => `${x.name} ${"choices" in x}`);
     if (String(keys) !== String([...this.rows.keys()])) {
       this.rows = new Map(controls.map((x, n) => [keys[n], controlRow(x, this.viewer)]));
-      fill(this.list, [...this.rows.values()].map((row) => row.root));
+      fill(
+        this.list,
+        [...this.rows.values()].map((row) => row.root),
+      );
     }
     controls.forEach((control, n) => {
       const { root, show } = this.rows.get(keys[n]);
-      show(control);
+      if (newScene) show(control);
       root.classList.toggle("cx-changed", control.changed);
       root.classList.toggle("cx-recommended", control.name in recommended);
       if (control.name in recommended && !this.root.matches(":hover")) reveal(this.scroller, root);
@@ -49,7 +58,12 @@ export function controlRow({ name, values, choices }, viewer) {
   if (choices) {
     const onchange = () => viewer.set({ [name]: select.value });
     const select = h("select", { "aria-label": name, onchange });
-    const show = (now) => offer(select, now.choices.map((x) => [x, x]), now.value);
+    const show = (now) =>
+      offer(
+        select,
+        now.choices.map((x) => [x, x]),
+        now.value,
+      );
     return { root: h(".row", {}, label, select), show };
   }
   const choose = (value) => {

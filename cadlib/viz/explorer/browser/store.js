@@ -1,5 +1,6 @@
 // The rasters that have arrived, so that stepping through them needs no kernel.
 
+export const LONG_STACK = 24; // the images of a longer stack are fetched only when they are chosen
 const AHEAD_BYTES = 200e6; // how much is fetched before anyone asks for it
 
 export class RasterStore {
@@ -42,7 +43,7 @@ export class RasterStore {
   /** Fetch images one at a time, so that other requests never wait long, while `wanted()`. */
   async loadAhead(steps, wanted) {
     for (const step of steps) {
-      for (let index = 0; index < step.count; index++) {
+      for (let index = 0; index < (step.count > LONG_STACK ? 1 : step.count); index++) {
         const bytes = [...this.loaded.values()].reduce((sum, raster) => sum + raster.bytes, 0);
         if (!wanted() || bytes > AHEAD_BYTES) return;
         await this.load(step, index);

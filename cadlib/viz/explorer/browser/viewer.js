@@ -11,7 +11,7 @@ import { attachKeys } from "./gestures.js";
 import { Pane } from "./pane.js";
 import { Panel } from "./panel.js";
 import { Parameters } from "./parameters.js";
-import { RasterStore } from "./store.js";
+import { LONG_STACK, RasterStore } from "./store.js";
 
 const FIRST_GREYS = { level: 0.5, window: 1 };
 const LEAST_SPAN_MM = 1;
@@ -145,7 +145,9 @@ export class Viewer {
       if (!this.panes.length) return this.gallery.update();
       for (const part of this.parts) part.update();
       for (const pane of this.panes) pane.draw();
-      this.readout.textContent = this.pointed?.pane.size ? this.pointed.pane.readout(this.pointed.point) : "";
+      this.readout.textContent = this.pointed?.pane.size
+        ? this.pointed.pane.readout(this.pointed.point)
+        : "";
       return undefined;
     });
   }
@@ -184,12 +186,14 @@ export class Viewer {
     this.look({ step, index, ...(this.greysOfStep.get(step) ?? FIRST_GREYS) });
   }
 
-  /** To the next or previous image, through each stack on the way. */
+  /** To the next or previous image, through each stack on the way unless it is long. */
   turn(by) {
     const images = this.steps.flatMap(({ name, count }) =>
-      Array.from({ length: count }, (_, index) => [name, index]),
+      Array.from({ length: count > LONG_STACK ? 1 : count }, (_, index) => [name, index]),
     );
-    const now = images.findIndex(([name, n]) => name === this.view.step && n === this.view.index);
+    const now = images.findLastIndex(
+      ([name, n]) => name === this.view.step && n <= this.view.index,
+    );
     this.showStep(...images.at((now + by) % images.length));
   }
 
@@ -202,7 +206,9 @@ export class Viewer {
   }
 
   goTo(pane, id, toItsStep = true) {
-    const { centre, span, step, index } = this.panes[pane].data.shapes.find((x) => x.id === id).look;
+    const { centre, span, step, index } = this.panes[pane].data.shapes.find(
+      (x) => x.id === id,
+    ).look;
     if (step && toItsStep) this.showStep(step, index);
     this.look({ centre, span: span / Math.min(this.aspect, 1) ** 0.5 });
     this.ask(pane, id);
@@ -233,7 +239,10 @@ export class Viewer {
 
   release(keysToo = false) {
     this.root.classList.remove("cx-engaged");
-    if (keysToo) (this.root.parentElement.closest("[tabindex]") ?? document.body).focus({ preventScroll: true });
+    if (keysToo)
+      (this.root.parentElement.closest("[tabindex]") ?? document.body).focus({
+        preventScroll: true,
+      });
   }
 
   // Asking the host
