@@ -2,6 +2,7 @@ from . import batch as batch
 from . import bayes as bayes
 from . import breast as breast
 from . import calc as calc
+from . import cnn as cnn
 from . import course as course
 from . import datasets as datasets
 from . import evaluation as evaluation

@@ -241,7 +241,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_detector_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--method", type=str.lower, choices=["gcd", "bayes", "mass", "calc"])
+    add("--method", type=str.lower, choices=["gcd", "bayes", "mass", "calc", "cnn"])
     add("--kind", type=str.lower, choices=["mass", "calcification", "any"],
         help="the kind of lesion to find (default: that of the detector)")  # fmt: skip
     add("--model", type=Path, metavar="FILE", help="a saved model, used as it stands")

@@ -1,4 +1,4 @@
-"""The four detectors, by name."""
+"""The detectors, by name."""
 
 import warnings
 from collections.abc import Iterable
@@ -15,7 +15,13 @@ from cadlib.model_file import read_model
 from cadlib.parameters import check_choice
 from cadlib.paths import MODELS
 
-_CLASSES = {"gcd": "GCD", "bayes": "Bayes", "mass": "MassDetector", "calc": "CalcDetector"}
+_CLASSES = {
+    "gcd": "GCD",
+    "bayes": "Bayes",
+    "mass": "MassDetector",
+    "calc": "CalcDetector",
+    "cnn": "CNNDetector",
+}
 DEFAULT_METHODS = ("mass", "calc")
 
 
@@ -65,7 +71,8 @@ def get_detectors(
 def get_detector(method: str | Detector, kind: str | None = None, **params: Any) -> Detector:
     """A detector that is ready to run, with its shipped model and these parameters changed."""
     check_choice("kind", kind, (*KINDS, None))
-    detector = copy(method if isinstance(method, Detector) else _shipped(method, kind))
+    paper_scale = kind == "calcification" and params.get("scale") == "paper"
+    detector = copy(method if isinstance(method, Detector) else _shipped(method, kind, paper_scale))
     if kind not in (None, detector.kind):
         raise ValueError(f"method {detector.method!r} finds kind {detector.kind!r}, not {kind!r}")
     return detector.set_params(**params)
@@ -80,11 +87,11 @@ def load_model(path: str | PathLike) -> Detector:
 
 
 @cache
-def _shipped(method: str, kind: str | None) -> Detector:
+def _shipped(method: str, kind: str | None, paper_scale: bool) -> Detector:
     detector_class = _class(method)
     if method == "bayes":
         return detector_class()
-    name = f"gcd-{kind or 'mass'}" if method == "gcd" else method
+    name = f"gcd-{kind or 'mass'}{'-paper' * paper_scale}" if method == "gcd" else method
     return detector_class.load(MODELS / f"{name}.npz")
 
 
