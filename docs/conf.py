@@ -17,7 +17,10 @@ extensions = ["myst_nb", "sphinx.ext.apidoc", "sphinx.ext.napoleon", "lessons"]
 root_doc = "docs/index"
 include_patterns = ["*.md", "*/README.md", "docs/*.md", "docs/api/*", "notebooks/*.ipynb"]
 exclude_patterns = [".*", "site", "build", "cadlib-course", "docs/api/modules.rst"]
-suppress_warnings = ["toc.not_included"]  # a folder's README is reached by links alone
+suppress_warnings = [
+    "toc.not_included",  # a folder's README is reached by links alone
+    "ref.python",  # two classes may give an attribute the same name
+]
 
 nb_execution_mode = "off"  # outputs are stored; _site/lessons.py runs a lesson only for its widgets
 nb_merge_streams = True
