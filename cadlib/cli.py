@@ -50,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _lab(args: argparse.Namespace) -> int:
     from cadlib.course import start_lab
 
-    start_lab(args.folder, args.solutions, args.lab_args)
+    address = [f"--{name}={value}" for name in ("ip", "port") if (value := getattr(args, name))]
+    start_lab(args.folder, args.solutions, address + args.lab_args)
     return 0
 
 
@@ -85,13 +86,15 @@ def _draw(found: "Detection") -> bytes:
 def _evaluate(args: argparse.Namespace) -> int:
     from cadlib.batch.candidates import BadImagesWarning
     from cadlib.datasets import load_dataset
-    from cadlib.evaluation.figures import describe
+    from cadlib.evaluation.figures import describe, fpis_of
     from cadlib.evaluation.storage import check_output_folder
     from cadlib.methods import evaluate
 
     if not (args.method or args.model or args.marks):
         raise ValueError("give --method, --model or --marks")
     check_output_folder(args.out)
+    for figure in (*args.fpi, *args.figure):
+        fpis_of(figure)  # a misspelt one is refused now, and not after the work
     if args.model and args.refit is None and not args.also_train_on:
         args.refit = False  # her own model is never refitted unasked
     # With no folds of her own, a split is one of the data set's official ones.
@@ -188,6 +191,8 @@ def _parser() -> argparse.ArgumentParser:
     lab = command("lab", _lab, "open the course; further --name=value options go to JupyterLab")
     lab.add_argument("folder", nargs="?", metavar="DIR", help="your copy (default: cadlib-course)")
     lab.add_argument("--solutions", action="store_true", help="with the exercises solved")
+    lab.add_argument("--ip", help="the address on which JupyterLab listens")
+    lab.add_argument("--port", help="the port on which JupyterLab listens")
 
     detect = command("detect", _detect, "mark images; with no --method, both mass and calc run")
     add = detect.add_argument

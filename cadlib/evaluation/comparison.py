@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ def compare(
         A row for each figure, with `a`, `b`, their `difference`, its 95% interval from `low` to
         `high`, and the two-sided `p`. For a dict, the index starts with the name of `b`.
     """
-    reports = dict(a) if isinstance(a, Mapping) else {"a": a, "b": b}
+    reports: dict[str, Any] = dict(a) if isinstance(a, Mapping) else {"a": a, "b": b}
     if not all(isinstance(r, Report) for r in reports.values()) or len(reports) < 2:
         raise ValueError("compare needs two reports, or a dict of two or more by name")
     wanted = [*fpis, *figures]

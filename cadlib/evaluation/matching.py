@@ -5,6 +5,7 @@ A table of marks has a centre, `x` and `y`, and a shape: an `outline`, or else a
 """
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ BOX = ["x0", "y0", "x1", "y1"]
 _CELLS = 40  # areas are counted on a grid with this many cells along each side of a lesion's box
 _GRID = (np.indices((_CELLS, _CELLS)).reshape(2, -1) + 0.5) / _CELLS
 
-Marks = pd.DataFrame | Mapping[str, np.ndarray]
+Marks: TypeAlias = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 def hits(points: ArrayLike, lesion: Lesion, mm_per_xy: ArrayLike) -> np.ndarray:
@@ -76,7 +77,7 @@ def overlap_ratios(table: Marks, lesion: Lesion, mm_per_xy: ArrayLike) -> np.nda
     points = inside if inside.size else outline.T  # a lesion of one or two points has no area
     half_cell = np.maximum((high - low) / _CELLS / 2, 1e-6)[:, None]
     ratios, segments = np.zeros(len(starts)), _segments(table)
-    for i in np.flatnonzero(((starts <= high) & (ends >= low)).all(axis=1)):
+    for i in np.flatnonzero(((starts <= high) & (ends >= low)).all(axis=1)).tolist():
         start, end = starts[i, :, None], ends[i, :, None]
         if i in segments:
             covered = _inside(points.T, segments[i])

@@ -147,8 +147,8 @@ class Report:
         def numbered(table: pd.DataFrame) -> pd.DataFrame:
             return table.assign(woman=women.get_indexer(table["patient"]))
 
-        tables = map(numbered, (self.lesions, self.false_marks, self.films))
-        of_lesions = lesion_figures(*tables, figures=figures)
+        lesions, false, films = map(numbered, (self.lesions, self.false_marks, self.films))
+        of_lesions = lesion_figures(lesions, false, films, figures)
         aucs = {
             i: auc_figure(numbered(self.units(per))) for i, per in _auc_columns(figures).items()
         }

@@ -2,8 +2,9 @@
 
 from collections.abc import Container
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from cadlib.batch.candidates import Proposal, propose_all, sightings
 from cadlib.batch.cross_validation import Examples, check_women_known, cohort_of, cross_validate
@@ -97,9 +98,11 @@ def evaluate(
     hit_rule = "overlap" if any_overlap else hit_rule
     protocol = Protocol(kind or "any", pathology, hit_rule, benign_as_normal)
     cases = with_women(cases, one_image_per_woman)
-    if isinstance(folds, Integral) and split is not None:
+    fold_of = None
+    if not isinstance(folds, int | np.integer):
+        folds = fold_of = folds_to_score(folds, split, cases)
+    elif split is not None:
         raise ValueError("split needs your own folds; for an official one, see load_dataset")
-    fold_of = None if isinstance(folds, Integral) else folds_to_score(folds, split, cases)
     if marks is not None:
         given = {"method": method, "refit": refit, "also_train_on": also_train_on} | params
         if unused := [name for name, value in given.items() if value not in (None, False)]:
@@ -132,7 +135,7 @@ def evaluate(
         shared_keys=shared_keys,
         other_views=other_views,
         protocol=protocol,
-        folds=fold_of or int(folds),  # type: ignore[arg-type]
+        folds=folds,
         seed=seed,
         jobs=jobs,
     )

@@ -179,7 +179,8 @@ def _parts(fold_of: dict[Truth, int]) -> dict[str, list[Truth]]:
 def _write_coco(folder: Path, fold_of: dict[Truth, int], pathology: str | None) -> None:
     categories = [{"id": number, "name": name} for number, name in enumerate(CLASSES, 1)]
     for name, images in ({"annotations": list(fold_of)} | _parts(fold_of)).items():
-        entries, annotations = [], []
+        entries: list[dict] = []
+        annotations: list[dict] = []
         for image in images:
             number, (height, width) = int(Path(image.name).stem), image.shape
             entry = {"id": number, "file_name": image.name, "height": height, "width": width}

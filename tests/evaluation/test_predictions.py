@@ -227,3 +227,19 @@ def test_her_own_split_trains_on_the_rest_and_scores_the_test_women(tmp_path):
 def test_bad_folds_are_refused(folds, split, message):
     with pytest.raises(ValueError, match=message):
         cadlib.evaluate(toy_women(2), Teller(), folds=pd.DataFrame(folds), split=split)
+
+
+def test_a_woman_under_two_keys_in_two_of_her_own_folds_trains_neither():
+    a, b = (
+        replace(image, pixels=image.pixels[::4, ::4], lesions=()) for image in cadlib.samples()[::4]
+    )
+    images = [replace(a, lesions=(mass_at(20, 20),)), b, replace(a, name="copy", patient="other")]
+    folds = {image.patient: number for number, image in enumerate(images)}
+    report = cadlib.evaluate(images, Teller(floor=np.percentile(a.pixels, 99.9)), folds=folds)
+    assert report.marks.groupby("patient")["score"].max().tolist() == [1, 2, 1]
+
+
+def test_a_report_of_points_can_be_drawn_and_explored(evaluate):
+    report = evaluate(TABLE)
+    assert cadlib.viz.froc_png(report).startswith(b"\x89PNG")
+    assert cadlib.explore(report, CASES)._repr_mimebundle_()
