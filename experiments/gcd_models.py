@@ -16,7 +16,7 @@ from cadlib.paths import MODELS
 from experiments import CALCIFICATION_COHORT, MASS_COHORT, MINI_DDSM
 from experiments.calc_benchmark import with_clusters
 
-ROUNDS = 6
+ROUNDS = 4
 
 
 def simulated_clusters(images: Dataset, rounds: int = ROUNDS) -> Dataset:

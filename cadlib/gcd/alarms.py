@@ -82,7 +82,7 @@ def noise_threshold(values: np.ndarray, share: float) -> float:
     ----------
     values : (n,) array
     share : float
-        From 0 to 0.5. A share of 0.00016 lies 3.6 standard deviations above 0.
+        From 0 to 0.5. A share of 0.0007 lies 3.2 standard deviations above 0.
 
     Returns
     -------

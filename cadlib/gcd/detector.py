@@ -53,10 +53,11 @@ SPECK: dict[str, Any] = {
     "frame_mm": 20.0,
     "stride": 1,
     "rule": "noise",
-    "share": 0.00016,
+    "share": 0.0007,
     "opening_mm": 0.0,
     "min_overlap": 0.0,
     "k": 15,
+    "healthy_weight": 5.0,
 }
 
 
@@ -141,7 +142,7 @@ class GCD(PresetDetector):
     m: float = 1.2
     k: Preset = Preset(50)
     weight_power: float = 2.0
-    healthy_weight: float = 3.0
+    healthy_weight: Preset = Preset(3.0)
     threshold: float = 0.45
     max_marks: int | None = 3
     random_state: int | None = 0
@@ -292,7 +293,7 @@ _PAPER_CONTROLS = {
     "share": (0.01, 0.25, 0.01),
     "opening_mm": (0.0, 6.0, 0.6),
 }
-_SPECK_CONTROLS = {"frame_mm": (12.0, 40.0, 4.0), "share": (0.00002, 0.001, 0.00002)}
+_SPECK_CONTROLS = {"frame_mm": (12.0, 40.0, 4.0), "share": (0.0001, 0.002, 0.0001)}
 _SHARED_CONTROLS = {"votes_needed": (1, 6, 1), "k": (1, 80, 1), "weight_power": (0.0, 8.0, 0.5)}
 _COUNTS = {"diffusion_steps": 1, "dark_level": 0, "stride": 1, "min_pixels": 1}
 _RANGES = {

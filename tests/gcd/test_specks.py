@@ -28,7 +28,7 @@ def found():
 def test_a_simulated_cluster_is_the_first_mark(found):
     best, image = found.marks[0], found.image
     assert hits([[best.x, best.y]], image.lesions[-1], image.mm_per_xy)[0]
-    assert best.score == pytest.approx(0.636, abs=0.01)
+    assert best.score == pytest.approx(0.670, abs=0.01)
 
 
 def test_gates_name_the_grouping_that_lost_a_lone_speck(found):
@@ -51,12 +51,13 @@ def test_the_noise_threshold_is_a_normal_quantile_that_bright_things_hardly_move
     assert noise_threshold(noise, 0.001) == pytest.approx(expected, rel=0.03)
 
 
-def test_local_contrast_drops_a_slope_and_takes_the_root_of_the_noise():
-    noise = np.random.default_rng(0).normal(0, np.repeat([1, 4], 150), (200, 300))
-    contrast = local_contrast(noise + np.arange(300) / 3, np.ones(noise.shape, bool), 0.2)
-    quiet, busy = contrast[:, 30:120], contrast[:, 180:270]
-    assert abs(busy.mean()) < 0.01
-    assert busy.std() / quiet.std() == pytest.approx(2, rel=0.3)
+def test_local_contrast_drops_a_slope_and_equalises_noise_that_follows_the_grey_level():
+    slope = np.linspace(40, 200, 300)
+    grey = np.random.default_rng(0).normal(slope, 240 / slope, (900, 300))
+    contrast = local_contrast(grey, np.ones(grey.shape, bool), 0.2)
+    dark, bright = contrast[:, 20:60], contrast[:, 240:280]
+    assert abs(dark.mean()) < 0.01
+    assert dark.std() / bright.std() == pytest.approx(1, abs=0.15)  # 3 before
 
 
 @pytest.mark.parametrize(
