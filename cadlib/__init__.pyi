@@ -3,6 +3,7 @@ from . import bayes as bayes
 from . import breast as breast
 from . import calc as calc
 from . import cnn as cnn
+from . import combined as combined
 from . import course as course
 from . import datasets as datasets
 from . import evaluation as evaluation

@@ -57,7 +57,7 @@ def _lab(args: argparse.Namespace) -> int:
 
 def _detect(args: argparse.Namespace) -> int:
     from cadlib.datasets import find_films
-    from cadlib.methods import get_detectors
+    from cadlib.methods import get_detector
     from cadlib.methods.marking import write_marks
 
     errors = []
@@ -66,7 +66,7 @@ def _detect(args: argparse.Namespace) -> int:
         errors.append(error)
         _complain(error)
 
-    detectors = get_detectors(_chosen(args), **{"kind": args.kind, **dict(args.set)})
+    detectors = [get_detector(_chosen(args), **{"kind": args.kind, **dict(args.set)})]
     cases = find_films(args.paths, args.pixel_size)
     figures = args.figures and (args.figures, _draw)
     options = {"every_candidate": args.all, "figures": figures, "jobs": args.jobs}
@@ -194,7 +194,7 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("--ip", help="the address on which JupyterLab listens")
     lab.add_argument("--port", help="the port on which JupyterLab listens")
 
-    detect = command("detect", _detect, "mark images; with no --method, both mass and calc run")
+    detect = command("detect", _detect, "mark images; the default --method is combined")
     add = detect.add_argument
     add("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     add("--out", type=Path, required=True, metavar="marks.csv", help="the table to write")
@@ -246,7 +246,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_detector_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--method", type=str.lower, choices=["gcd", "bayes", "mass", "calc", "cnn"])
+    add("--method", type=str.lower, choices=["gcd", "bayes", "mass", "calc", "cnn", "combined"])
     add("--kind", type=str.lower, choices=["mass", "calcification", "any"],
         help="the kind of lesion to find (default: that of the detector)")  # fmt: skip
     add("--model", type=Path, metavar="FILE", help="a saved model, used as it stands")

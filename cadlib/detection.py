@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,6 @@ from cadlib.frame import Frame
 from cadlib.mammogram import Mammogram
 from cadlib.steps import Steps
 
-if TYPE_CHECKING:
-    from cadlib.detector import Detector
-
 MARK_COLUMNS = ["image", "method", "x", "y", "radius", "score", "kind"]
 # Every other column of a candidate table is a feature.
 BOOKKEEPING_COLUMNS = [*MARK_COLUMNS, "radius_mm", "outline", "marked", "patient", "side", "view"]
@@ -21,14 +18,17 @@ BOOKKEEPING_COLUMNS = [*MARK_COLUMNS, "radius_mm", "outline", "marked", "patient
 
 @dataclass(frozen=True)
 class Candidates:
-    """What `Detector.propose` returns.
+    """The result of candidate detection, which `Detector.propose` returns.
 
     Attributes
     ----------
-    table : one row per suspicious place, with `x`, `y`, `radius_mm`, optionally `outline` (a
-        polygon) and `score`, and any number of feature columns.
-    frame : the working grid that positions refer to; None for the file's own pixels.
-    spots : (n, 2) positions of single calcifications, for detectors that group them.
+    table : DataFrame
+        One row for each suspicious place, with `x`, `y` and `radius_mm`. It may also have
+        `outline` (a polygon), `score`, `kind`, and any number of feature columns.
+    frame : Frame, optional
+        The working grid that the positions refer to; by default, the file's own pixels.
+    spots : (n, 2) array, optional
+        The (x, y) of single microcalcifications, from detectors that group them.
     """
 
     table: pd.DataFrame
@@ -38,9 +38,24 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Mark:
-    """One suspicious place, in the file's pixels. A higher score is more suspicious.
+    """One suspicious place.
 
-    On non-square pixels, `radius` counts pixels of the same area.
+    Attributes
+    ----------
+    x, y, radius : float
+        In the file's pixels. On pixels that are not square, `radius` counts square pixels of the
+        same area.
+    score : float
+        Higher is more suspicious.
+    kind : str
+        "mass" or "calcification".
+    method : str
+        The detector that found it.
+    radius_mm : float
+    outline : (n, 2) array or None
+        Its segmentation, as (x, y) in the file's pixels.
+    features : dict of str to float
+        What the detector measured there.
     """
 
     x: float
@@ -56,7 +71,18 @@ class Mark:
 
 @dataclass(frozen=True)
 class Gate:
-    """A test that a lesion must pass to be marked: at `step` it had `value`, against `needed`."""
+    """A test that a lesion must pass to be marked.
+
+    Attributes
+    ----------
+    step : str
+        The step that applies the test.
+    passed : bool
+    value, needed : float
+        What the lesion had, and what it needed.
+    text : str
+        The same in a sentence.
+    """
 
     step: str
     passed: bool
@@ -67,18 +93,24 @@ class Gate:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Detection:
-    """One detector's work on one film.
+    """One detector's work on one mammogram.
 
     Attributes
     ----------
-    table : every candidate with its features, best first, in the file's pixels. The column
-        `marked` says which ones pass the detector's threshold and cap.
-    steps : every named intermediate result; its images cover `frame`.
-    spots : single calcifications in the file's pixels, where the detector finds them.
+    image : Mammogram
+    detector : Detector
+    table : DataFrame
+        Every candidate with its features, best first, in the file's pixels. The column `marked`
+        says which ones pass the detector's threshold and cap.
+    steps : Steps
+        Every named intermediate result. Its images cover `frame`.
+    frame : Frame
+    spots : (n, 2) array or None
+        Single microcalcifications in the file's pixels, where the detector finds them.
     """
 
     image: Mammogram
-    detector: "Detector"
+    detector: Any  # `Detector` lies in a higher layer
     table: pd.DataFrame
     steps: Steps
     frame: Frame
@@ -104,11 +136,6 @@ class Detection:
         """The candidates at the detector's operating point, best first."""
         return self.candidates[: self.table["marked"].sum()]
 
-    @property
-    def parts(self) -> tuple["Detection", ...]:
-        """Itself, so that code for a `CombinedDetection` also takes a single one."""
-        return (self,)
-
     def __repr__(self) -> str:
         counts = f"{len(self.marks)} marked of {len(self.table)} candidates"
         return f"<{self.detector.method} on {self.image.name}: {counts}>"
@@ -117,36 +144,3 @@ class Detection:
         from cadlib.viz import self_portrait
 
         return self_portrait(self)
-
-
-@dataclass(frozen=True, eq=False)
-class CombinedDetection:
-    """Several detectors' work on one film. Steps are named "method/step"."""
-
-    parts: tuple[Detection, ...]
-
-    @property
-    def image(self) -> Mammogram:
-        return self.parts[0].image
-
-    @property
-    def candidates(self) -> list[Mark]:
-        return _best_first([mark for part in self.parts for mark in part.candidates])
-
-    @property
-    def marks(self) -> list[Mark]:
-        return _best_first([mark for part in self.parts for mark in part.marks])
-
-    @cached_property
-    def steps(self) -> Steps:
-        steps = Steps()
-        for part in self.parts:
-            for name in part.steps:
-                steps.defer(f"{part.detector.method}/{name}", part.steps.__getitem__, name)
-        return steps
-
-    _repr_mimebundle_ = Detection._repr_mimebundle_
-
-
-def _best_first(marks: list[Mark]) -> list[Mark]:
-    return sorted(marks, key=lambda mark: -mark.score)

@@ -37,6 +37,13 @@ def kept(file: Path, make: Callable[[], Any]) -> Any:
     return joblib.load(file)
 
 
+def work_folder(work: Path | None, seed: int) -> Path:
+    """Where the checkpoints are kept: by default, in cadlib's cache."""
+    folder = work or cache_dir() / f"cnn-seed-{seed}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 class Trainer:
     """The prepared images and the base network, from which any number of networks are tuned."""
 
@@ -44,8 +51,7 @@ class Trainer:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)
         torch.manual_seed(seed)
-        self.work, self.seed = work or cache_dir() / f"cnn-seed-{seed}", seed
-        self.work.mkdir(parents=True, exist_ok=True)
+        self.work, self.seed = work_folder(work, seed), seed
         sets = [cadlib.load_dataset(data / name / "cases.csv") for name in (DDSM, CBIS)]
         self.cohort = {case.patient for case in cadlib.load_dataset(data / MASS_COHORT).cases}
         self.examples = kept(

@@ -114,9 +114,6 @@ def why_missed(found: Detection, lesion: Any = None) -> Explanation:
     explanation : Explanation
         Its `lost_at` is the test that the lesion failed, or None if the lesion was marked.
     """
-    if hasattr(found, "parts") and len(found.parts) > 1:
-        each = [why_missed(part, lesion) for part in found.parts]
-        return max(each, key=lambda x: (x.sought, x.lost_at is None, x.candidate is not None))
     if not isinstance(found, Detection):
         raise TypeError(f"found must come from cadlib.detect(...), got {type(found).__name__}")
     image = found.image

@@ -1,6 +1,5 @@
 """The detectors, by name."""
 
-import warnings
 from collections.abc import Iterable
 from copy import copy
 from functools import cache
@@ -8,7 +7,7 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
-from cadlib.detection import CombinedDetection, Detection
+from cadlib.detection import Detection
 from cadlib.detector import Detector
 from cadlib.mammogram import KINDS, InputError, Mammogram
 from cadlib.model_file import read_model
@@ -21,8 +20,9 @@ _CLASSES = {
     "mass": "MassDetector",
     "calc": "CalcDetector",
     "cnn": "CNNDetector",
+    "combined": "CombinedDetector",
 }
-DEFAULT_METHODS = ("mass", "calc")
+DEFAULT_METHOD = "combined"
 
 
 def detect(
@@ -31,68 +31,89 @@ def detect(
     *,
     others: Iterable[Mammogram] = (),
     **params: Any,
-) -> Detection | CombinedDetection:
-    """Find and score suspicious places in one film.
+) -> Detection:
+    """Find and score suspicious places in one mammogram.
 
     Parameters
     ----------
-    method : "gcd", "bayes", "mass", "calc" or a detector. By default both "mass" and "calc" run.
-    others : the same woman's other views, for detectors that can use them.
-    **params : parameters of the detector, such as `kind="calcification"` for GCD.
+    image : Mammogram
+        From `cadlib.load`.
+    method : str or Detector, optional
+        "combined" (the default), "cnn", "mass", "calc", "gcd", "bayes", or any detector.
+    others : iterable of Mammogram
+        The same woman's other views, for detectors that can use them.
+    **params
+        Parameters of the detector, such as `threshold=0.1` or `kind="calcification"`.
+
+    Returns
+    -------
+    found : Detection
+        Its `marks` are in the pixels of the file, best first.
     """
     if not isinstance(image, Mammogram):
         raise TypeError(f"image must come from cadlib.load(...), got {type(image).__name__}")
-    others = tuple(others)
-    parts, refusals = [], {}
-    for detector in get_detectors(method, **params):
-        try:
-            parts.append(detector.detect(image, others))
-        except InputError as error:
-            refusals[detector.kind] = error
-    for kind, refusal in refusals.items():
-        if not parts:
-            raise refusal
-        # A film too coarse for calcifications still shows masses.
-        warnings.warn(f"not searched for {kind}: {refusal}", stacklevel=2)
-    return parts[0] if len(parts) == 1 else CombinedDetection(tuple(parts))
+    return get_detector(method, **params).detect(image, others)
 
 
-def get_detectors(
-    method: str | Detector | None, kind: str | None = None, **params: Any
-) -> list[Detector]:
-    """The detector that `method` names; with no method, the default one for each kind asked."""
-    if method is not None:
-        return [get_detector(method, kind, **params)]
-    check_choice("kind", kind, (*KINDS, None))
-    wanted = [name for name in DEFAULT_METHODS if kind in (None, _class(name).kind)]
-    return [get_detector(name, **params) for name in wanted]
+def get_detector(
+    method: str | Detector | None = None, kind: str | None = None, **params: Any
+) -> Detector:
+    """Make a detector that is ready to run, with its shipped model.
 
+    Parameters
+    ----------
+    method : str or Detector, optional
+        As for `detect`. A detector is copied, and is not changed.
+    kind : {"mass", "calcification", "any"}, optional
+        What it is to find. "gcd" has a model for each of the first two, and "combined" finds all.
+    **params
+        Its parameters that are to differ from the shipped ones.
 
-def get_detector(method: str | Detector, kind: str | None = None, **params: Any) -> Detector:
-    """A detector that is ready to run, with its shipped model and these parameters changed."""
-    check_choice("kind", kind, (*KINDS, None))
-    paper_scale = kind == "calcification" and params.get("scale") == "paper"
-    detector = copy(method if isinstance(method, Detector) else _shipped(method, kind, paper_scale))
+    Returns
+    -------
+    detector : Detector
+    """
+    check_choice("kind", kind, (*KINDS, "any", None))
+    if not isinstance(method, Detector):
+        method = _shipped(DEFAULT_METHOD if method is None else method, _gcd_model(kind, params))
+    detector = copy(method)
+    if kind is not None and detector.method == "combined":
+        detector.kind = kind
     if kind not in (None, detector.kind):
         raise ValueError(f"method {detector.method!r} finds kind {detector.kind!r}, not {kind!r}")
     return detector.set_params(**params)
 
 
 def load_model(path: str | PathLike) -> Detector:
-    """Read a built-in kind of detector written by `save`. For your own class, use its `load`."""
+    """Read one of cadlib's own kinds of detector. For a class of your own, use its `load`.
+
+    Parameters
+    ----------
+    path : path
+        A file written by `Detector.save`.
+
+    Returns
+    -------
+    detector : Detector
+    """
     method = read_model(path)[0]["method"]
     if method not in _CLASSES:
         raise InputError(f"{path}: holds a {method!r} model; read it with that class's load()")
     return _class(method).load(path)
 
 
+def _gcd_model(kind: str | None, params: dict[str, Any]) -> str:
+    if kind != "calcification":
+        return "gcd-mass"
+    return "gcd-calcification-paper" if params.get("scale") == "paper" else "gcd-calcification"
+
+
 @cache
-def _shipped(method: str, kind: str | None, paper_scale: bool) -> Detector:
+def _shipped(method: str, gcd_model: str) -> Detector:
     detector_class = _class(method)
-    if method == "bayes":
+    if method in ("bayes", "combined"):  # neither has a model file of its own
         return detector_class()
-    name = f"gcd-{kind or 'mass'}{'-paper' * paper_scale}" if method == "gcd" else method
-    return detector_class.load(MODELS / f"{name}.npz")
+    return detector_class.load(MODELS / f"{gcd_model if method == 'gcd' else method}.npz")
 
 
 def _class(method: str) -> type[Detector]:

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cadlib.detection import CombinedDetection, Detection
+from cadlib.detection import Detection
 from cadlib.viz import layout
 from cadlib.viz.layout import Panel
 from cadlib.viz.picture import Picture
@@ -78,7 +78,7 @@ def panels(
     return figure_of(_lettered(parts) if letters else parts, columns, height, pyplot_figure)
 
 
-def case_view(found: Detection | CombinedDetection) -> Figure:
+def case_view(found: Detection) -> Figure:
     """Draw Zheng's three panels for any detector: the ground truth, the candidates and the marks.
 
     Parameters
@@ -94,7 +94,7 @@ def case_view(found: Detection | CombinedDetection) -> Figure:
     return figure_of(_lettered(case_pictures(found)), height=4.8)
 
 
-def case_pictures(found: Detection | CombinedDetection) -> list[Picture]:
+def case_pictures(found: Detection) -> list[Picture]:
     """Describe the panels of `case_view`, for use in a widget.
 
     Parameters
@@ -109,12 +109,10 @@ def case_pictures(found: Detection | CombinedDetection) -> list[Picture]:
     """
     truth = Picture(found.image, found.image.name)
     candidates = Picture(found, f"candidates: {len(found.candidates)}", bare=True)
-    for part in found.parts:
-        if part.spots is not None:
-            candidates.points(part.spots, "green", "calcification candidate", size=2)
+    if found.spots is not None:
+        candidates.points(found.spots, "green", "calcification candidate", size=2)
     candidates.marks(found.candidates, "candidate", "candidate", scores=False)
-    methods = " + ".join(part.detector.method for part in found.parts)
-    marks = Picture(found, f"{methods} marks: {len(found.marks)}")
+    marks = Picture(found, f"{found.detector.method} marks: {len(found.marks)}")
     truth.view = marks.view = candidates.view
     return [truth, candidates, marks]
 

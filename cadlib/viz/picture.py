@@ -11,7 +11,7 @@ from contourpy import contour_generator
 from numpy.typing import ArrayLike
 
 from cadlib.breast import prepare
-from cadlib.detection import CombinedDetection, Detection, Mark
+from cadlib.detection import Detection, Mark
 from cadlib.frame import Frame
 from cadlib.mammogram import InputError, Lesion, Mammogram, circle_outline
 from cadlib.viz.style import SWATCH, hex_colour
@@ -88,7 +88,7 @@ class Picture:
         ylabel: str = "",
     ) -> None:
         limits = None if limits is None else (limits[0], limits[1])  # it may be an array
-        found = source if isinstance(source, Detection | CombinedDetection) else None
+        found = source if isinstance(source, Detection) else None
         image = found.image if found else source if isinstance(source, Mammogram) else None
         if image:
             source, pixel_mm = image.pixels, image.pixel_size_mm
@@ -97,7 +97,7 @@ class Picture:
             source, pixel_mm, frame = source.pixels, source.pixel_mm, source.frame
         if step is not None:
             if not isinstance(found, Detection):
-                raise ValueError("step= needs one detector's Detection, such as found.parts[0]")
+                raise ValueError("step= needs a Detection")
             source = found.steps[step] if isinstance(step, str) else step
             source = found.steps[step[0]][step[1]] if isinstance(step, tuple) else source
             source = found.frame.as_in_file(source)

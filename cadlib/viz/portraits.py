@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from cadlib.detection import CombinedDetection, Detection
+from cadlib.detection import Detection
 from cadlib.explain.losses import Funnel
 from cadlib.explain.misses import Explanation, score_reasons
 from cadlib.mammogram import Mammogram
@@ -43,7 +43,7 @@ def self_portrait(subject: Any) -> dict[str, Any]:
         words = ", ".join(filter(None, facts))
         picture = Picture(subject, subject.name)
         return bundle([picture], f"<Mammogram {subject.name}>", words, height=420)
-    if isinstance(subject, Detection | CombinedDetection):
+    if isinstance(subject, Detection):
         return bundle(case_pictures(subject), f"<Detection on {subject.image.name}>", height=440)
     if isinstance(subject, Explanation):
         return bundle(explanation_panels(subject), repr(subject), repr(subject), height=330)

@@ -52,17 +52,17 @@ def test_writing_in_batches_loses_and_repeats_no_row(tmp_path, monkeypatch):
     assert pd.read_csv(tmp_path / "whole.csv")["image"].nunique() > 6
 
 
-def test_with_no_method_both_detectors_run_and_draw(folder, tmp_path):
+def test_with_no_method_both_kinds_are_marked_and_drawn(folder, tmp_path):
     out = tmp_path / "marks.csv"
     figures = ["--figures", tmp_path / "figures"]
     assert run("detect", folder, "--pixel-size", 0.2, "--all", "--out", out, *figures) == 0
     table = pd.read_csv(out)
     assert {*zip(table["method"], table["kind"], strict=True)} == {
-        ("mass", "mass"),
-        ("calc", "calcification"),
+        ("combined", "mass"),
+        ("combined", "calcification"),
     }
     drawn = sorted(path.name for path in (tmp_path / "figures" / "é b").iterdir())
-    assert drawn == ["one.TIF.calc.png", "one.TIF.mass.png"]
+    assert drawn == ["one.TIF.combined.png"]
 
 
 def test_bad_films_are_listed_and_good_ones_still_written(folder, tmp_path, capsys):

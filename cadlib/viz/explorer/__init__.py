@@ -37,8 +37,6 @@ def explore(
     """
     if isinstance(found, Report):
         return ReportExplorer(found, films)
-    if len(parts := getattr(found, "parts", [])) > 1:
-        found, versus = parts[0], versus or parts[1]
     for given in (found, versus or found):
         if not isinstance(given, Detection):
             kind = type(given).__name__
