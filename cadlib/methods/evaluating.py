@@ -135,7 +135,7 @@ def evaluate(
         shared_keys=shared_keys,
         other_views=other_views,
         protocol=protocol,
-        folds=folds,
+        folds=folds if isinstance(folds, dict) else int(folds),
         seed=seed,
         jobs=jobs,
     )
