@@ -112,9 +112,9 @@ def _shares(member: Model, x: np.ndarray) -> np.ndarray:
     if "classifier" not in member:
         return (_tree_shares if "roots" in member else _network_shares)(member, x)
     # A feature's step depends on which others have changed, so go from first to last, and back.
-    changed = np.tri(x.shape[1] + 1, x.shape[1], -1, bool)
+    changed, usual = np.tri(x.shape[1] + 1, x.shape[1], -1, bool), np.asarray(member["mean"])
     forth, back = (
-        np.diff([_output(member, np.where(order, row, member["mean"])) for row in x])
+        np.diff([_output(member, np.where(order, row, usual)) for row in x])
         for order in (changed, ~changed)
     )
     return (forth - back) / 2
