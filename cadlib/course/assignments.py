@@ -70,6 +70,6 @@ def beside(
         print(f"{FAILED} Your result differs from cadlib's by {gap:.1%}.", file=sys.stderr)
     if draw and theirs.ndim == 2:
         look = {"limits": (theirs.min(), theirs.max()), "colour_bar": True} | look
-        signed = look | {"cmap": "signed", "limits": (-span, span)}
+        signed: dict[str, Any] = look | {"cmap": "signed", "limits": (-span, span)}
         pair = [Picture(mine, "Yours", **look), Picture(theirs, "cadlib", **look)]
         panels([*pair, Picture(difference, "Difference", **signed)], height=4)
