@@ -60,7 +60,7 @@ def beside(
     difference, largest = mine - theirs, np.abs(theirs).max() or 1
     if np.asarray(library).dtype == bool:
         gap = np.abs(difference).sum() / max(1, theirs.sum())
-        look, span = {"cmap": "cividis", "colour_bar": False} | look, 1.0
+        look, span = {"cmap": "cividis", "colour_bar": False, **look}, 1.0
     else:
         gap = np.abs(difference).max() / largest
         span = np.fmax(gap, tolerance) * largest
@@ -69,7 +69,7 @@ def beside(
     else:
         print(f"{FAILED} Your result differs from cadlib's by {gap:.1%}.", file=sys.stderr)
     if draw and theirs.ndim == 2:
-        look = {"limits": (theirs.min(), theirs.max()), "colour_bar": True} | look
-        signed: dict[str, Any] = look | {"cmap": "signed", "limits": (-span, span)}
+        look = {"limits": (theirs.min(), theirs.max()), "colour_bar": True, **look}
+        signed = {**look, "cmap": "signed", "limits": (-span, span)}
         pair = [Picture(mine, "Yours", **look), Picture(theirs, "cadlib", **look)]
         panels([*pair, Picture(difference, "Difference", **signed)], height=4)
