@@ -99,6 +99,8 @@ def run_all(page, lab):
             assert page.request.put(url, data=upload).ok
         page.goto(f"{address}/lab/tree/{notebook}?token={token}&reset")
         expect(page.get_by_text("| Idle")).to_be_visible()
+        page.get_by_role("menuitem", name="View", exact=True).click()  # folded cells have no number
+        page.locator('.lm-Menu-item[data-command="notebook:show-all-cell-code"]').click()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
         prompts = page.locator(".jp-CodeCell .jp-InputPrompt")

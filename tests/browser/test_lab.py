@@ -98,7 +98,7 @@ def test_a_saved_lesson_reopens_with_pictures_in_place_of_its_widgets(page, lab,
 
     page.goto(f"{address}/lab/tree/02_breast.ipynb?token={token}&reset")
     cell = page.locator(".jp-CodeCell", has_text="def coarsen")
-    expect(cell.locator(".jp-InputPrompt")).to_have_text("[3]:")
+    expect(cell.locator(".jp-InputPrompt")).to_have_text("[7]:")
     expect(cell.locator(".jp-RenderedImage img")).to_be_attached()
 
 
