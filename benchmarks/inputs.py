@@ -13,7 +13,7 @@ from cadlib.breast import resample
 from cadlib.datasets.dataset import Dataset
 from cadlib.mammogram import Mammogram
 
-METHODS = ("gcd", "bayes", "mass", "calc")
+METHODS = ("gcd", "bayes", "mass", "calc", "cnn", "combined")
 FULL_SIZE_MM = 0.05
 
 
