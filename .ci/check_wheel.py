@@ -17,7 +17,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-METHODS = ("gcd", "bayes", "mass", "calc")
+METHODS = ("gcd", "bayes", "mass", "calc", "cnn", "combined")
 
 
 def install(scripts: Path) -> None:
