@@ -32,6 +32,8 @@ def _describe(value: Any, met: set[int]) -> Iterator[str]:
             yield from _describe(item, met)
     elif isinstance(value, CodeType):
         yield from _describe((value.co_code, value.co_consts, value.co_names), met)
+    elif isinstance(value, Iterator):  # a counter moves on with each run, and is not code
+        yield type(value).__name__
     elif not isinstance(value, type | FunctionType | ModuleType):
         try:
             yield joblib.hash(value)

@@ -101,8 +101,10 @@ def test_replacing_a_function_or_a_default_changes_the_key(monkeypatch):
     assert cache.detector_key(GCD()) == keys[0]
 
 
-def test_another_process_has_the_same_key_for_every_detector():
-    methods = ("gcd", "bayes", "mass", "calc")
+def test_a_fresh_process_has_the_same_key_as_one_that_has_run_the_detectors(film):
+    methods = ("gcd", "bayes", "mass", "calc", "cnn", "combined")
+    for method in methods:
+        cadlib.detect(film, method)
     keys = f"[cadlib.batch.cache.detector_key(cadlib.get_detector(m)) for m in {methods}]"
     there = subprocess.check_output([sys.executable, "-c", f"import cadlib; print({keys})"])
     assert there.decode().strip() == str(eval(keys))

@@ -122,9 +122,12 @@ def test_a_locked_file_loses_neither_the_old_report_nor_the_new(reports, tmp_pat
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_one_image_that_exhausts_the_memory_loses_only_itself(jobs):
+    this_process = os.getpid()
+
     class Greedy(cadlib.Detector):
         def propose(self, image, steps):
             if image.pixels[70, 70] == 0.11:
+                assert (os.getpid() == this_process) == (jobs == 1)
                 raise MemoryError if jobs == 1 else os._exit(9)  # as when the system kills it
             table = {"x": [20], "y": [20], "radius_mm": 1.0, "score": 1.0}
             return cadlib.Candidates(pd.DataFrame(table))
