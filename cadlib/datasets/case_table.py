@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -13,8 +14,17 @@ import pandas as pd
 
 from cadlib.datasets.dataset import Case
 from cadlib.datasets.masks import from_masks
-from cadlib.datasets.patients import digest
-from cadlib.datasets.tables import check, choices, header_of, numbers, plain, read_table
+from cadlib.datasets.patients import digest, joined_by_headers
+from cadlib.datasets.tables import (
+    DOUBTFUL,
+    check,
+    choices,
+    find_columns,
+    header_of,
+    numbers,
+    plain,
+    read_table,
+)
 from cadlib.io.checks import PixelSize, height_and_width, naming
 from cadlib.io.known import from_name, plain_view
 from cadlib.mammogram import InputError, Lesion
@@ -36,30 +46,34 @@ KINDS = {
     "normal": "norm none",
 }
 _RECORD_NUMBERS = (
-    "mrn patient_mrn medical_record_number medical_record_no record_number record_no "
-    "hospital_number hospital_no nhs_number nhs_no"
+    "mrn patient_mrn medical_record medical_record_number medical_record_no record_number "
+    "record_no hospital_number hospital_no nhs_number nhs_no"
 )
 _CIRCLE, _BOX = ["x", "y", "radius"], ["x0", "y0", "x1", "y1"]
 _SIZES = ["pixel_height_mm", "pixel_width_mm", "pixel_size_mm"]
 _NUMERIC = [*_CIRCLE, *_BOX, *_SIZES, "subtlety"]
 _HEADINGS = {
-    "image": "image_path path image_file file filename file_name image_name",
-    **dict.fromkeys([*_NUMERIC, "view", "density", "pathology", "description", "box"], ""),
+    "image": "image_path path image_file file file_name image_name",
+    **dict.fromkeys([*_NUMERIC, "view", "density", "pathology", "description"], ""),
     # A woman may have several cases, so those headings come last.
-    "patient": "patient_id patientid patient_no patient_nr patient_number patient_code pid woman "
-    f"woman_id subject subject_id participant participant_id {_RECORD_NUMBERS} "
-    "case case_id caseid case_no case_number",
+    "patient": "patient_id patient_no patient_nr patient_number patient_code pid pat_id woman "
+    f"woman_id subject subject_id subject_no participant participant_id {_RECORD_NUMBERS} "
+    "case case_id case_no case_number",
+    "box": "bbox bounding_box",
     "side": "laterality",
     "kind": "lesion_type lesion_kind",
     "pixel_size_mm": "pixel_size pixel_spacing pixel_spacing_mm",
     "outline": "polygon",
     "radius": "r",
-    "x0": "xmin x_min",
-    "y0": "ymin y_min",
-    "x1": "xmax x_max",
-    "y1": "ymax y_max",
+    "x0": "x_min",
+    "y0": "y_min",
+    "x1": "x_max",
+    "y1": "y_max",
     "mask": "mask_file mask_path",
 }
+_OF_A_LESION = attrgetter(
+    "kind", "pathology", "subtlety", "description", "mask", "outline", "box", *_BOX, *_CIRCLE
+)
 _TELLING_COLUMNS = {"patient", "kind", "outline", "mask", "pixel_size_mm", "pixel_height_mm"}
 _DDSM_CASE = re.compile(r"([A-D])[-_](\d{4})([-_]1)?")
 
@@ -89,11 +103,10 @@ def read_case_table(path: Path, size: PixelSize | None, truth: bool = True) -> l
         check(table, table["image"] == "", "image", "a file's path")
         table["image"], table["mask"] = table["image"].map(_posix), table["mask"].map(_posix)
         table["side"], table["view"] = choices(table, "side", SIDES), table["view"].map(plain_view)
-        table["patient"] = _patients(table, found.attrs["headings"].get("patient", ""))
+        table["patient"] = _patients(table, found.attrs["headings"].get("patient", ""), path.parent)
         table = _with_labels(table) if truth else table
         images: dict[str, list[Any]] = {}
-        # A row pasted twice is one lesion, whatever the columns that are not read may hold.
-        for row in table.drop_duplicates().itertuples():
+        for row in table.itertuples():
             images.setdefault(row.image, []).append(row)
         cases = [_case(path.parent, rows, size, truth) for rows in images.values()]
         if truth and any(table["patient"]):
@@ -109,12 +122,13 @@ def subtleties(table: pd.DataFrame) -> pd.Series:
     return values.astype(int)
 
 
-def _patients(table: pd.DataFrame, heading: str) -> pd.Series:
+def _patients(table: pd.DataFrame, heading: str, folder: Path) -> pd.Series:
     """One spelling for each woman: keeping "p01" and "P1" apart would let her into two folds."""
-    cells, private = table["patient"], heading in _RECORD_NUMBERS.split()
+    cells, private = table["patient"], find_columns([heading], {"mrn": _RECORD_NUMBERS})
     if heading.startswith("case"):  # it may be one image, so a database's file name knows better
         named = table["image"].map(lambda name: from_name(Path(name).stem)[0])
         cells = named.where(named != "", cells)
+        cells = joined_by_headers(cells, [folder / name for name in table["image"]])
     first: dict[str, str] = {}
     spellings = {"": ""}
     for cell in filter(None, cells.unique()):
@@ -157,7 +171,9 @@ def _case(folder: Path, rows: list[Any], size: PixelSize | None, truth: bool) ->
 
     path = _place(folder, name)
     woman, side, view = from_name(path.stem)
-    rows_of_lesions = [row for row in rows if truth and row.kind]
+    # A lesion that is listed twice is one lesion, whatever else its two rows hold.
+    distinct = {repr(_OF_A_LESION(row)): row for row in rows if truth and row.kind}
+    rows_of_lesions = distinct.values()
     lesions = tuple(map(_lesion, rows_of_lesions))
     masks = [_place(folder, row.mask) if row.mask else None for row in rows_of_lesions]
     case = Case(name, agreed("patient") or woman, None, lesions, agreed("side") or side)
@@ -220,7 +236,10 @@ def _outline(row: Any) -> np.ndarray | None:
 def _points(text: str, column: str) -> np.ndarray:
     if re.fullmatch(r"[\d\s,]+", text) and re.search(r"\d,\d+\s+\d", text):
         raise InputError(f"{column} needs blanks between numbers: a comma may be a decimal mark")
-    points = pd.to_numeric(re.findall(r"[^\s,;()\[\]]+", text), errors="coerce").astype(float)
+    cells = re.findall(r"[^\s,;()\[\]]+", text)
+    points = pd.to_numeric(cells, errors="coerce").astype(float)
+    if "." in text and all(DOUBTFUL.fullmatch(cell) for cell in cells if "." in cell):
+        raise InputError(f"{column} must be written without a mark that could be for thousands")
     if not len(points) or len(points) % 2 or not np.isfinite(points).all():
         raise InputError(f"{column} must be pairs of numbers, x y x y ..., got {text[:40]!r}")
     return points.reshape(-1, 2)

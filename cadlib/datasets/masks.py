@@ -81,16 +81,24 @@ def mask_outlines(mask: np.ndarray, image: Mammogram) -> list[np.ndarray]:
     return outlines
 
 
+def is_mask(picture: np.ndarray) -> bool:
+    """Whether a picture has only a few grey levels, or is nearly all black or white, as in JPEG."""
+    low, high = float(picture.min()), float(picture.max())
+    middle = (picture > low + 0.2 * (high - low)) & (picture < high - 0.2 * (high - low))
+    return middle.mean() < 0.02 or _is_labelled(picture)
+
+
+def _is_labelled(mask: np.ndarray) -> bool:
+    return len(np.unique(mask[mask > mask.min()])) <= _MOST_LABELS
+
+
 def _marked(mask: np.ndarray) -> np.ndarray:
     low, high = float(mask.min()), float(mask.max())
     if low == high:
         raise InputError("is blank, so it marks nothing")
-    heights = (mask[mask > low] - np.float32(low)) / np.float32(high - low)
-    # A few grey levels are labels. Many are JPEG's ripples round the edge, or a photograph.
-    labelled = len(np.unique(heights)) <= _MOST_LABELS
-    if not labelled and np.mean(heights[heights > 0.2] < 0.8) > 0.5:
+    if not is_mask(mask):
         raise InputError("is a grey picture, not a mask")
-    marked = mask > low + (0.1 if labelled else 0.5) * (high - low)
+    marked = mask > low + (0.1 if _is_labelled(mask) else 0.5) * (high - low)
     if marked.mean() > 0.75:
         raise InputError("marks nearly the whole image; a lesion must be white on black")
     return marked

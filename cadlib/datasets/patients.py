@@ -11,6 +11,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
+
 from cadlib.datasets.dataset import Case
 from cadlib.io import is_dicom
 from cadlib.io.known import CBIS_SUBJECT
@@ -45,7 +47,7 @@ def header_patient(path: Path | None) -> str:
 
 def with_header_patients(cases: Sequence[Case]) -> Sequence[Case]:
     """The cases, with the woman that its DICOM header names for each one that has none."""
-    keys = {case: _key(header_patient(case.path)) for case in cases if not case.patient}
+    keys = {case: _header_key(case.path) for case in cases if not case.patient}
     digests = [key for key in keys.values() if key.startswith("id-")]
     # Some anonymisers give every image an id of its own. Such ids say nothing about women.
     if len(set(digests)) == len(digests) >= _FEWEST_TO_DOUBT:
@@ -53,7 +55,20 @@ def with_header_patients(cases: Sequence[Case]) -> Sequence[Case]:
     return [replace(case, patient=keys[case]) if keys.get(case) else case for case in cases]
 
 
-def _key(patient_id: str) -> str:
+def joined_by_headers(keys: pd.Series, paths: list[Path]) -> pd.Series:
+    """The keys of these files, made equal wherever their DICOM headers name one woman."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    women = list(map(_header_key, paths))
+    groups = DisjointSet([*keys, *women])
+    for pair in filter(all, zip(keys, women, strict=True)):
+        groups.merge(*pair)
+    return keys.map(groups.__getitem__)
+
+
+def _header_key(path: Path | None) -> str:
+    """The key that a DICOM header gives the woman; empty if it names no woman."""
+    patient_id = header_patient(path)
     if cbis := CBIS_SUBJECT.search(patient_id):
         return cbis[1]  # public, and the key by which trained models know her
     useless = _NOBODY.fullmatch(patient_id) or _NAMES_A_VIEW.search(patient_id)

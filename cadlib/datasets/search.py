@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -19,9 +20,10 @@ from cadlib.datasets.folders import (
     read_database,
     read_labelled,
 )
+from cadlib.datasets.masks import is_mask
 from cadlib.datasets.patients import with_header_patients
-from cadlib.io import looks_like_image
-from cadlib.io.checks import PixelSize, height_and_width
+from cadlib.io import looks_like_image, read_pixels
+from cadlib.io.checks import PixelSize, height_and_width, naming
 from cadlib.mammogram import InputError
 
 _TRUTH_SUFFIXES = (*TABLE_SUFFIXES, ".xls", ".ods", ".json", ".yaml", ".yml")
@@ -102,13 +104,20 @@ def images_in(folder: Path, size: PixelSize | None) -> list[Case]:
             continue  # a table's mask, or a figure of cadlib's, such as a.dcm.gcd.png
         elif not looks_like_image(path):
             unknown += [name] if path.suffix.lower() not in _COMPANION_SUFFIXES else []
-        elif _MASK_NAME.search(name) or cbis.is_mask_or_crop(path):
+        elif (_MASK_NAME.search(name) and _shows_a_mask(path)) or cbis.is_mask_or_crop(path):
             masks.append(name)
         else:
             cases.append(Case.at(path, folder, size))
-    _warn_of(masks, folder, "taken for masks or crops; to read one, give its own path")
+    _warn_of(masks, folder, "that are masks or crops")
     _warn_of(unknown, folder, "that are not images")
     return cases
+
+
+def _shows_a_mask(path: Path) -> bool:
+    """A name is not enough: Mask is also a surname."""
+    with suppress(InputError), naming(path):
+        return is_mask(read_pixels(path))
+    return False
 
 
 def _warn_of(skipped: list[str], folder: Path, why: str) -> None:

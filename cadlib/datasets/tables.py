@@ -7,7 +7,7 @@ import csv
 import io
 import locale
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ _TITLE_LINES = 20
 _SPARE_COLUMNS = 3  # read past the last heading, to notice a row with too many cells
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 # "1.200" may be 1200. "232.900" may not, since no image has so many pixels along a side.
-_DOUBTFUL = re.compile(r"[1-9]\d?[.,]\d{3}")
+DOUBTFUL = re.compile(r"[1-9]\d?[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}((?!\1)[.,]\d+|(?<![.,]...))")
 
 
@@ -55,7 +55,7 @@ def read_table(
     for column in (column for column, name in spelled.items() if header.count(name) > 1):
         raise InputError(f"line {start + 1}: two columns mean {column!r}")
     body = "".join(text.split("\n", start + 1)[start + 1 :])
-    decimal = _decimal_mark(body, separator, [places[c] for c in places if c.endswith("_mm")])
+    decimal = _decimal_mark(body, separator, {places[c]: c for c in places if c in numeric})
     texts = [place for column, place in places.items() if column not in numeric or not decimal]
     cells = _cells(body, separator, len(header), texts, decimal, start + 2)
     table = cells[list(places.values())].set_axis(list(places), axis=1).dropna(how="all")
@@ -121,6 +121,16 @@ def header_of(path: Path, headings: Mapping[str, str]) -> Collection[str]:
     return _find_header(read_text(path, 20_000), headings)[3]
 
 
+def find_columns(names: Iterable[str], headings: Mapping[str, str]) -> dict[str, int]:
+    """The place among `names` of each of `headings`. "PatientNo" and "Patient No." are one name."""
+    letters = [plain(name).replace("_", "") for name in names]
+    return {
+        column: letters.index(spelled[0])
+        for column, others in headings.items()
+        if (spelled := [x for x in f"{column} {others}".replace("_", "").split() if x in letters])
+    }
+
+
 def _find_header(
     text: str, headings: Mapping[str, str]
 ) -> tuple[int, str, list[str], dict[str, int]]:
@@ -130,11 +140,7 @@ def _find_header(
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = list(map(plain, cells))
-            places = {
-                column: names.index(spelled[0])
-                for column, others in headings.items()
-                if (spelled := [name for name in [column, *others.split()] if name in names])
-            }
+            places = find_columns(names, headings)
             if next(iter(headings)) in places:
                 found.append((number, separator, names, places))
     return max(found, key=lambda header: (len(header[3]), len(header[2])))
@@ -188,18 +194,20 @@ def _line_numbers(body: str, separator: str, first: int) -> np.ndarray:
     return np.array(starts)
 
 
-def _decimal_mark(body: str, separator: str, typed_columns: list[int]) -> str:
+def _decimal_mark(body: str, separator: str, numeric: dict[int, str]) -> str:
     """The mark that the first rows' numbers show for certain, or "" if they show none.
 
+    Only the `numeric` columns, by place, count: an age or a date may come from another program.
     A pixel size is often typed by hand as "0.2", so its point says nothing of the other columns.
     """
     marks = {
         number[1]
         for row in csv.reader(body[:100_000].split("\n"), delimiter=separator)
         for place, cell in enumerate(row)
-        if (number := re.fullmatch(r"\s*-?\d+([.,])\d+\s*", cell))
-        and not _DOUBTFUL.fullmatch(cell.strip())
-        and (number[1] == "," or place not in typed_columns)
+        if place in numeric
+        and (number := re.fullmatch(r"\s*-?\d+([.,])\d+\s*", cell))
+        and not DOUBTFUL.fullmatch(cell.strip())
+        and (number[1] == "," or not numeric[place].endswith("_mm"))
     }
     return "," if "," in marks else "." if marks or separator == "," else ""
 
@@ -216,7 +224,7 @@ def _floats(table: pd.DataFrame, column: str, decimal: str) -> np.ndarray:
     codes, cells = pd.factorize(table[column].fillna(""))
     unit = "mm" if column.endswith("_mm") else ""
     texts = [str(cell).replace("\N{MINUS SIGN}", "-").removesuffix(unit).strip() for cell in cells]
-    doubtful = np.array([bool(_DOUBTFUL.fullmatch(x)) and x[-4] != decimal for x in texts], bool)
+    doubtful = np.array([bool(DOUBTFUL.fullmatch(x)) and x[-4] != decimal for x in texts], bool)
     check(table, doubtful[codes], column, "written without a mark that could be for thousands")
     texts = [x.replace(mark[1], "") if (mark := _GROUPED.fullmatch(x)) else x for x in texts]
     values = pd.to_numeric([x.replace(",", ".") for x in texts], errors="coerce").astype(float)

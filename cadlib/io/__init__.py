@@ -83,10 +83,12 @@ def read_pixels(path: Path) -> np.ndarray:
 
 
 def looks_like_image(path: Path) -> bool:
-    """By its ending, so that a damaged picture counts; or as DICOM, which often has no ending."""
+    """By its ending, so that a damaged picture counts; or else by its content."""
     if _IMAGE_SUFFIX.fullmatch(path.suffix.lower()):
         return True
-    return path.name.upper() != "DICOMDIR" and path.is_file() and is_dicom(path)
+    if path.name.upper() == "DICOMDIR" or not path.is_file():
+        return False
+    return is_dicom(path) or (not path.suffix and pictures.peek(path)[0] is not None)
 
 
 def is_dicom(path: Path) -> bool:

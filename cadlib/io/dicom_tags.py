@@ -25,7 +25,7 @@ _VIEW_CODES = {
 }
 _TOMOSYNTHESIS_CLASSES = "1.2.840.10008.5.1.4.1.1.13.1."  # slices are .3, projections .4 and .5
 _X_RAY_MODALITIES = ("", "MG", "OT", "SC", "CR", "DX", "DR", "RG")
-_BREAST = re.compile(r"BREAST|MAM|SEIN|SENO|BRUST|BORST|AXILLA|UNKNOWN|^$")
+_BREAST = re.compile(r"BREAST|MAM|SEIN|SENO|BRUST|BORST|AXILLA|UNKNOWN|OTHER|^$")
 
 
 def attribute(header: Dataset, keyword: str) -> Any:

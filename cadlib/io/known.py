@@ -45,7 +45,7 @@ def from_name(stem: str) -> tuple[str, str, str]:
 
 def plain_view(text: str) -> str:
     """A view without the side that is often written before it: "RMLO" and "R MLO" are "MLO"."""
-    return re.sub(r"^[LR][ _-]?(?=(CC|MLO?|LMO?|XCC[LM]?|FB|[SI]{2}O)$)", "", text.upper())
+    return re.sub(r"^(LEFT|RIGHT|L|R)[ _-]?(?=(CC|MLO?|LMO?|XCC.?|FB|SIO|ISO)$)", "", text.upper())
 
 
 def with_database_facts(image: Mammogram, path: Path) -> Mammogram:

@@ -35,6 +35,8 @@ def read(tmp_path):
         TABLE.replace(HEADER, "File name,Patient ID,Pixel size (mm),Kind,Pathology,X,Y,R"),
         TABLE.replace("mass,malignant", "MASS,M").replace(",,,,,", ",normal,N/A,NA,nan,"),
         TABLE + TABLE,
+        TABLE + "sub/é 1.png,P1,,mass,malignant,10.5,20,4",
+        TABLE.replace("image,patient,pixel_size_mm", "FileName,PatientNo,PixelSize"),
         "sep=;\n" + TABLE.replace(",", ";"),
         "".join(f"{n},{row}\n" for n, row in enumerate((TABLE + TABLE.split("\n")[1]).split("\n"))),
         "".join(f"# {n},{row}\n" for n, row in enumerate(TABLE.splitlines())),
@@ -106,6 +108,10 @@ def test_near_pieces_of_a_mask_are_one_lesion_and_far_ones_are_two(read, tmp_pat
         (box_mask((48, 48), 5, 5, 9, 9), "does not fit"),
         (255 - box_mask((48, 32), 5, 5, 9, 9), "white on black"),
         (film(top=255), "not a mask"),
+        (
+            film(top=255) // 4 + 190 * (box_mask((48, 32), 0, 9, 12, 40) > 0).astype("u1"),
+            "not a mask",
+        ),
     ],
 )
 def test_a_wrong_mask_fails_its_own_film(read, tmp_path, mask, cause):
@@ -149,7 +155,7 @@ def test_a_malformed_table_names_the_line(read, old, new, cause):
         read(TABLE.replace(old, new))
 
 
-@pytest.mark.parametrize("columns, gap", [("x0,y0,x1,y1", ","), ("box", " ")])
+@pytest.mark.parametrize("columns, gap", [("x0,y0,x1,y1", ","), ("box", " "), ("bbox", " ")])
 @pytest.mark.parametrize(
     "box, cause",
     [
@@ -161,6 +167,20 @@ def test_a_malformed_table_names_the_line(read, old, new, cause):
 def test_a_box_in_another_convention_is_refused(read, columns, gap, box, cause):
     with pytest.raises(InputError, match=f"line 2: .*{cause}"):
         read(f"image,patient,kind,{columns}\nb.png,P,mass,{box.replace(' ', gap)}")
+
+
+@pytest.mark.parametrize(
+    "columns, cells",
+    [
+        ("age;x;y;radius", "54.5;1.200;2.310;50"),
+        ("age;x;y;radius", "54,5;1,200;2,310;50"),
+        ("box", "1.200 950 1.300 1.050"),
+        ("outline", "1.200 2.310 1.300 2.400 1.250 2.500"),
+    ],
+)
+def test_thousands_never_pass_for_decimals(read, columns, cells):
+    with pytest.raises(InputError, match="line 2: .*thousands"):
+        read(f"image;kind;{columns}\nb.png;mass;{cells}")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])

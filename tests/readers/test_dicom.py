@@ -207,7 +207,13 @@ def test_the_view_code_wins_over_free_text(read, code, view):
 
 @pytest.mark.parametrize(
     "text, side, view",
-    [("RMLO", "right", "MLO"), ("L CC", "left", "CC"), ("LM", "", "LM"), ("LMO", "", "LMO")],
+    [
+        ("RMLO", "right", "MLO"),
+        ("L CC", "left", "CC"),
+        ("LEFT CC", "left", "CC"),
+        ("LM", "", "LM"),
+        ("LMO", "", "LMO"),
+    ],
 )
 def test_a_side_before_the_view(read, text, side, view):
     image = read(ViewPosition=text)
@@ -234,6 +240,7 @@ def test_patient_orientation_stands_each_form_upright(read, side, right, bottom,
     [
         {"Modality": "OT", "PatientOrientation": "MLO"},
         {"Modality": "CR", "BodyPartExamined": "BREAST"},
+        {"Modality": "OT", "BodyPartExamined": "OTHER"},
         {"SOPClassUID": uid.SecondaryCaptureImageStorage, "BodyPartExamined": "LEFT BREAST"},
         {"ImageType": ["DERIVED", "PRIMARY", "TOMOSYNTHESIS", "GENERATED_2D"]},
     ],

@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 
 import pytest
-from readers.builders import dicom, film, picture
+from readers.builders import box_mask, dicom, film, picture
 
 import cadlib
 from cadlib import InputError
@@ -26,8 +26,10 @@ def own_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def study(tmp_path):
     folder = tmp_path / "study"
-    for name in ["a.png", "deep/er/B.TIF", "roi.png", "a_mask.png", "masks/a.png", ".old/a.png"]:
+    for name in ["a.png", "deep/er/B.TIF", "roi.png", ".old/a.png"]:
         picture(folder / name)
+    for name in ["a_mask.png", "masks/a.jpg"]:
+        picture(folder / name, box_mask((48, 32), 5, 10, 12, 20))
     dicom(folder / "deep" / "IM0001")
     for name in ["README", "notes.txt", "a.OVERLAY", "._a.png", "broken.jpg"]:
         (folder / name).write_text("words")
@@ -61,15 +63,24 @@ def test_files_tables_and_bad_paths(study, tmp_path):
 
 
 def test_nothing_is_skipped_in_silence(tmp_path):
-    for name in ("a.pgm", "Mask_Jane_LCC.pgm", "b.webp"):
+    for name in ("a.pgm", "b.webp"):
         picture(tmp_path / name, film(top=255))
+    picture(tmp_path / "a_mask.pgm", box_mask((48, 32), 5, 10, 12, 20))
     (tmp_path / "c.xcf").write_text("layers")
     with pytest.warns(UserWarning) as said:
         films = find_films(tmp_path, 0.2)
-    assert [str(x.message).rsplit(": ", 1)[1] for x in said] == ["Mask_Jane_LCC.pgm", "c.xcf"]
+    assert [str(x.message).rsplit(": ", 1)[1] for x in said] == ["a_mask.pgm", "c.xcf"]
     with pytest.raises(InputError, match="b.webp: is not a DICOM"):
         films["b.webp"]
-    assert find_films(tmp_path / "Mask_Jane_LCC.pgm", 0.2)[0].pixels.shape == (48, 32)
+    assert find_films(tmp_path / "a_mask.pgm", 0.2)[0].pixels.shape == (48, 32)
+
+
+def test_a_mammogram_is_found_whatever_its_name(tmp_path):
+    names = ["IM0001", "Mask_Jane_LCC.pgm", "masks/a.pgm"]
+    for name in names:
+        picture(tmp_path / name, film(top=255), format="PPM")
+    (tmp_path / "torn_mask.png").write_text("damaged")
+    assert find_films(tmp_path).names == [*names, "torn_mask.png"]
 
 
 def test_a_pattern_that_the_shell_did_not_expand(tmp_path):

@@ -45,12 +45,14 @@ def test_ids_that_differ_for_every_image_are_not_trusted(tmp_path):
     assert len(set(women(tmp_path / "b", [f"ANON{n // 2}" for n in range(2, 12)]))) == 5
 
 
-@pytest.mark.parametrize("heading", ["case_id", "Patient No", "Patient No.", "Subject", "MRN"])
+@pytest.mark.parametrize(
+    "heading", ["case_id", "Patient No", "Patient No.", "SubjectID", "Subject", "MRN", "M.R.N."]
+)
 def test_headings_for_the_woman(tmp_path, heading):
     (tmp_path / "t.csv").write_text(f"image,{heading}\na,0048213\nb,48213.0\nc,48214")
     one, same, other = (case.patient for case in cadlib.load_dataset(tmp_path / "t.csv").cases)
     assert one == same != other
-    assert one == (digest("48213") if heading == "MRN" else "0048213")
+    assert one == (digest("48213") if heading[0] == "M" else "0048213")
 
 
 def test_the_patient_wins_over_her_case(tmp_path):
@@ -58,6 +60,14 @@ def test_the_patient_wins_over_her_case(tmp_path):
     assert [case.patient for case in cadlib.load_dataset(tmp_path / "t.csv").cases] == ["P", "P"]
     (tmp_path / "t.csv").write_text("image,case_id\nmdb001.pgm,1\nmdb002.pgm,2")
     assert {case.patient for case in cadlib.load_dataset(tmp_path / "t.csv").cases} == {"mias_001"}
+
+
+def test_two_cases_of_one_woman_are_joined_by_their_headers(tmp_path):
+    for name, patient_id in zip("abcdfg", ["A1", "A1", "A2", "A3", "A4", "A4"], strict=True):
+        dicom(tmp_path / name, PatientID=patient_id)
+    (tmp_path / "t.csv").write_text("image,case_id\na,1\ne.png,1\nb,2\nc,3\nd,3\nf,2\ng,4")
+    a, e, b, c, d, f, g = (case.patient for case in cadlib.load_dataset(tmp_path / "t.csv").cases)
+    assert a == e == b == f == g != c == d == "3"
 
 
 def test_the_salt_is_private_and_lasts(state, tmp_path, monkeypatch):
