@@ -202,8 +202,8 @@ class TestExplorer:
         for number in (1, 7, 20):
             menu.select_option(f"candidate {number}")
             expect(subclass.verdict).to_contain_text(f"Candidate {number} of ")
-        subclass.root.get_by_label("max_candidates, exactly").fill("30")
-        page.keyboard.press("Enter")
+        subclass.root.get_by_label("max_candidates, exactly").select_text()
+        page.keyboard.type("30\n")  # in a notebook, 3 would turn the cell into a heading
         expect(subclass.root.locator("code")).to_contain_text("max_candidates=30")
         subclass.click(*subclass.readout(self.middle(subclass))[:2])
         named = re.match(r"Candidate \d+|Lesion \d+|", subclass.verdict.text_content())

@@ -113,6 +113,7 @@ def test_a_click_explains_a_mark_a_lesion_or_a_bare_place(show):
     viewer.click(100, 90)
     expect(viewer.verdict).to_have_text("Lesion 3 was missed by blobs, at the step “bright”.")
     expect(answer).to_contain_text("level = 0.15 would get it past “bright”")
+    expect(viewer.root.locator(".cx-row.cx-recommended")).to_contain_text("blobs.level")
     viewer.click(240, 140)
     expect(answer).to_contain_text("The nearest is candidate 2, 29.")
     expect(answer).to_contain_text("maskyes")

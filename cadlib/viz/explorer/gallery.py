@@ -43,22 +43,19 @@ class ReportExplorer(Viewer):
         super().__init__(films)
         self._report = report
         self._most = most = float(np.ceil(np.clip(report.curve["fpi"].max(), 0.1, 8) * 10) / 10)
-        self._choice: dict[str, Any] = {"fpi": min(1.2, most), "worst": False, "page": 1}
+        self._values = {"fpi": min(1.2, most), "worst": False, "page": 1}
         offered = {"fpi": settings_of((0.0, most, 0.05)), "worst": [False, True], "page": [1, 2]}
         self.controls = {
-            name: {"start": self._choice[name], "values": values, "ranged": name != "worst"}
+            name: {"start": self._values[name], "values": values, "ranged": name != "worst"}
             for name, values in offered.items()
         }
         self._tile = lru_cache(maxsize=256)(self._crop)
         self.set(film=None)
 
-    def _value(self, control: str) -> Any:
-        return self._choice[control]
-
     def _change(self, values: dict[str, Any]) -> None:
         if not set(values) & {"film", *self.controls}:
             return
-        choice = self._choice | {k: v for k, v in values.items() if k in self.controls}
+        choice = self._values | {k: v for k, v in values.items() if k in self.controls}
         check_range("fpi", choice["fpi"], 0)
         check_count("page", choice["page"], 1)
         report, curve = self._report, self._report.curve
@@ -81,10 +78,10 @@ class ReportExplorer(Viewer):
         false = false[false["score"] >= point["threshold"]]
         false = false.sort_values("score", ascending=not worst, kind="stable")
         pages = max(1, -(-max(len(missed), len(false)) // PER_PAGE))
-        self._choice = choice | {"page": min(choice["page"], pages)}
+        self._values = choice | {"page": min(choice["page"], pages)}
         fpis = np.linspace(0, self._most, 400)
         rows = np.searchsorted(curve["fpi"], fpis, side="right") - 1
-        gallery = self._choice | {
+        gallery = self._values | {
             "heading": f"{report.about['method']} finds {point['sensitivity']:.0%} of the lesions, "
             f"with {point['fpi']:.2f} false positives per image.",
             "threshold": f"A mark scores {point['threshold']:.3g} or more.",
@@ -100,7 +97,7 @@ class ReportExplorer(Viewer):
         self._show(panes, 0, gallery=gallery, films=names if panes else [])
 
     def _group(self, name: str, rows: pd.DataFrame) -> dict[str, Any]:
-        first = (self._choice["page"] - 1) * PER_PAGE
+        first = (self._values["page"] - 1) * PER_PAGE
         shown, tiles = rows.iloc[first : first + PER_PAGE], []
         for row in shown.to_dict("records"):
             score = "no candidate" if np.isnan(row["score"]) else f"score {row['score']:.3g}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import lru_cache
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
@@ -19,7 +20,6 @@ from cadlib.parameters import check_choice, check_range
 from cadlib.viz.explorer import saving
 from cadlib.viz.explorer.answers import Subject, answer
 from cadlib.viz.explorer.pane import Pane, Plate
-from cadlib.viz.picture import Picture
 from cadlib.viz.screen import bundle
 from cadlib.viz.step_images import FILM
 from cadlib.viz.style import COLOURS
@@ -52,15 +52,14 @@ class Viewer(anywidget.AnyWidget):
 
     def __init__(self, films: Any) -> None:
         super().__init__()
-        sets = [datasets.fetched_mias(), datasets.samples()] if films is None else [films]
-        if hasattr(films, "values"):
-            sets = [films.values()]
-        cases = [case for x in sets[::-1] if x is not None for case in as_dataset(x).cases]
+        sets = [datasets.samples(), datasets.fetched_mias()] if films is None else [films]
+        cases = [case for x in sets if x is not None for case in as_dataset(x).cases]
         self._cases = by_name = {case.name: case for case in cases}
         self._load = lru_cache(maxsize=6)(lambda name: by_name[name].load())
         self._plate = lru_cache(maxsize=6)(Plate)
         self.panes: list[Pane] = []
         self.controls: dict[str, dict[str, Any]] = {}
+        self._values: dict[str, Any] = {}  # of the controls
         self._view: dict[str, Any] = dict(FIRST_VIEW)
         self._main = self._active = self._moves = 0
         self._subject: Subject | None = None
@@ -112,7 +111,7 @@ class Viewer(anywidget.AnyWidget):
         """Move each parameter to both of its ends and back, and time every move."""
         moves = []
         for name, control in self.controls.items():
-            for value in (control["values"][0], control["values"][-1], self._value(name)):
+            for value in (control["values"][0], control["values"][-1], self._values[name]):
                 before, start = self.scene, clock()
                 self.set(**{name: value})
                 move = {"widget": self.name, "control": name, "value": value}
@@ -132,13 +131,8 @@ class Viewer(anywidget.AnyWidget):
             for n, pane in enumerate(self.panes)
         ]
 
-    # What the two kinds of explorer write for themselves
-
     def _change(self, values: dict[str, Any]) -> None:
-        """Apply the values that alter what is shown, and call `_show`."""
-        raise NotImplementedError
-
-    def _value(self, control: str) -> Any:
+        """Apply the values that alter what is shown, and call `_show`. Subclasses write this."""
         raise NotImplementedError
 
     def _show(self, panes: list[Pane], main: int, **scene: Any) -> None:
@@ -207,17 +201,13 @@ class Viewer(anywidget.AnyWidget):
         told, self._search = {}, iter(())
         if self._subject is not None:
             told, self._search = self._answer(self._active, self._subject)
-        self.told = told | {"pane": self._active} | self._next_advice()
+        self.told = told | {"pane": self._active} | _advice(*islice(self._search, 1))
 
     def _answer(self, pane: int, subject: Subject) -> tuple[dict[str, Any], Iterator[Remedy]]:
         return answer(self.panes[pane], subject)
 
-    def _next_advice(self) -> dict[str, Any]:
-        remedy = next(self._search, None)
-        return {"advice": _advice(remedy)} if remedy else {}
-
     def _describe_control(self, name: str) -> dict[str, Any]:
-        control, value = self.controls[name], self._value(name)
+        control, value = self.controls[name], self._values[name]
         told = {"name": name, "changed": bool(value != control["start"])}
         if control["ranged"] and isinstance(value, int | float | np.number):
             return told | {"value": float(value), "values": control["values"]}
@@ -225,7 +215,7 @@ class Viewer(anywidget.AnyWidget):
 
     def _choices(self, name: str) -> dict[str, Any]:
         control = self.controls[name]
-        return {str(x): x for x in (*control["values"], control["start"], self._value(name))}
+        return {str(x): x for x in (*control["values"], control["start"], self._values[name])}
 
     # The browser's requests
 
@@ -233,15 +223,16 @@ class Viewer(anywidget.AnyWidget):
         """Reply to a request. A failure is shown in the widget, where a traceback would be lost."""
         self._view |= request["view"]
         try:
-            reply, *buffers = getattr(self, f"_on_{request['type']}")(**request["arguments"])
+            serve = getattr(self, f"_on_{request['type']}")
+            reply, *buffers = serve(**request["arguments"]) or [{}]
         except Exception as error:
             reply, buffers = {"error": f"{type(error).__name__}: {error}"}, []
         self.send(reply | {"id": request["id"]}, buffers)
 
-    def _on_look(self) -> tuple:
-        return ({},)
+    def _on_look(self) -> None:
+        """The request has brought the view, and that is all."""
 
-    def _on_set(self, values: dict[str, Any]) -> tuple:
+    def _on_set(self, values: dict[str, Any]) -> None:
         """JSON knows no tuples, and does not tell 1.0 from 1, so values are matched to ours."""
         for name in set(values) & set(self.controls):
             given, like = values[name], self.controls[name]["values"][0]
@@ -250,18 +241,17 @@ class Viewer(anywidget.AnyWidget):
             elif isinstance(like, float):
                 values[name] = float(given)
         self.set(**values)
-        return ({},)
 
-    def _on_ask(self, pane: int, subject: Any) -> tuple:
+    def _on_ask(self, pane: int, subject: Any) -> None:
         self._active = pane
         self._subject = tuple(subject) if isinstance(subject, list) else subject
         self._tell()
-        return ({},)
 
-    def _on_advise(self) -> tuple:
+    def _on_advise(self) -> None:
         """Try one more setting. The browser asks again, so its other requests get their turn."""
-        self.told = self.told | self._next_advice() | {"trial": self.told.get("trial", 0) + 1}
-        return ({},)
+        self.told = (
+            self.told | _advice(*islice(self._search, 1)) | {"trial": self.told.get("trial", 0) + 1}
+        )
 
     def _on_pixels(self, key: str, index: int) -> tuple:
         for pane, described in zip(self.panes, self.scene["panes"], strict=True):
@@ -286,17 +276,15 @@ class Viewer(anywidget.AnyWidget):
                         layers[key] = saving.packed(pane.layer(step["name"], index))
             for name in pane.shapes:
                 told, search = self._answer(n, name)
-                advice = [{"advice": _advice(x)} for x in search if x.final] or [{}]
-                answers[f"{n}/{name}"] = told | {"pane": n} | advice[0]
-        for remedy in self._search:
-            self.told = self.told | {"advice": _advice(remedy)}
+                answers[f"{n}/{name}"] = told | {"pane": n} | _advice(*search)
+        self.told = self.told | _advice(*self._search)
         scene = self.scene | {"films": []}  # the names of the other files are not part of the view
         state = {"scene": scene, "view": self._view, "told": self.told}
         return saving.page({"state": state, "layers": layers, "answers": answers})
 
     def _still(self) -> tuple[list[Any], str]:
         """The pictures and words that a saved notebook keeps."""
-        pictures: list[Picture] = self.pictures()
+        pictures = self.pictures()
         if len(pictures) == 1 and self._view["span"]:
             whole = self._resolved(FIRST_VIEW | {"candidates": False})
             pictures.insert(0, saving.picture(self.panes[0], whole, {}))
@@ -317,6 +305,9 @@ def _share_greys(pane: Pane, main: Pane, step: str) -> bool:
     return same and step in pane.steps and step in main.steps
 
 
-def _advice(remedy: Remedy) -> dict[str, Any]:
-    changes = {k: v if type(v) in (int, float) else str(v) for k, v in remedy.changes.items()}
-    return asdict(remedy) | {"changes": changes}
+def _advice(*remedies: Remedy) -> dict[str, Any]:
+    """The last of some remedies, as part of an answer. A choice goes by its label."""
+    for last in remedies[-1:]:
+        changes = {k: v if type(v) in (int, float) else str(v) for k, v in last.changes.items()}
+        return {"advice": asdict(last) | {"changes": changes}}
+    return {}

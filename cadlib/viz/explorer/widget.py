@@ -1,7 +1,6 @@
 """The explorer of a detection: live parameters, a pinned rival, and a woman's other views."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -47,6 +46,7 @@ class Explorer(Viewer):
             f"{found.detector.method}.{name}" if name in VIEW_CONTROLS else name: control
             for name, control in self._tuning.controls().items()
         }
+        self._values = {name: control["start"] for name, control in self.controls.items()}
         self.set(film=found.image.name)
 
     @property
@@ -69,16 +69,10 @@ class Explorer(Viewer):
         """Put every parameter back as it was."""
         self.set(**{name: control["start"] for name, control in self.controls.items()})
 
-    def _on_reset(self) -> tuple:
-        self.reset()
-        return ({},)
+    _on_reset = reset
 
-    def _on_look(self) -> tuple:
+    def _on_look(self) -> None:
         self.scene = self.scene | {"code": self.code}  # the variables may have changed since
-        return ({},)
-
-    def _value(self, control: str) -> Any:
-        return self._tuning.changes.get(_parameter(control), self.controls[control]["start"])
 
     def _change(self, values: dict[str, Any]) -> None:
         if not set(values) & {"film", "pin", "views", *self.controls}:
@@ -88,9 +82,9 @@ class Explorer(Viewer):
         if "pin" in values:
             pin = self._chosen_pin(values["pin"])
         tuning, before = self._tuning, self._tuning.changes
-        wanted = {name: values.get(name, self._value(name)) for name in self.controls}
+        wanted = {name: values.get(name, now) for name, now in self._values.items()}
         tuning.changes = {
-            _parameter(k): v for k, v in wanted.items() if v != self.controls[k]["start"]
+            k.split(".")[-1]: v for k, v in wanted.items() if v != self.controls[k]["start"]
         }
         try:
             panes = self._her_views(image) if views else self._side_by_side(image, pin)
@@ -99,7 +93,7 @@ class Explorer(Viewer):
             tuning.changes = before  # a setting that the detector refuses is not kept
             raise
         self.found, self.pinned = panes[main].found, panes[0].found if panes[0].pinned else None
-        self._pin, self._views = pin, views
+        self._pin, self._views, self._values = pin, views, wanted
         self._show(
             panes,
             main,
@@ -128,8 +122,9 @@ class Explorer(Viewer):
 
     def _pane(self, tuning: Tuning, image: Mammogram, **options: bool) -> Pane:
         found = tuning.on(image)
-        steps = tuning.image_steps(found)
-        return Pane(found, self._plate(image), steps, found.detector.method, **options)
+        projection = f"{image.side[:1].upper()} {image.view}".strip() or image.name
+        title = projection if options.get("hung") else found.detector.method
+        return Pane(found, self._plate(image), tuning.image_steps(found), title, **options)
 
     def _side_by_side(self, image: Mammogram, pin: int | None) -> list[Pane]:
         now = self._pane(self._tuning, image)
@@ -151,13 +146,7 @@ class Explorer(Viewer):
         """The usual hanging protocol: CC and then MLO, each with her right breast on the left."""
         images = sorted(map(self._image, self._her_names(image)), key=lambda x: x.side != "right")
         images.sort(key=lambda x: (x.view != "CC", x.view))
-        names = [f"{x.side[:1].upper()} {x.view}".strip() or x.name for x in images]
-        panes = [self._pane(self._tuning, x, hung=True) for x in images]
-        return [replace(x, title=name) for x, name in zip(panes, names, strict=True)]
-
-
-def _parameter(control: str) -> str:
-    return control.rsplit(".", 1)[-1]
+        return [self._pane(self._tuning, x, hung=True) for x in images]
 
 
 @lru_cache(maxsize=1)

@@ -26,7 +26,8 @@ export class Pane {
     this.caption = h(".caption");
     this.root = h("section.pane", {}, this.header, h(".picture", {}, this.canvas, this.caption));
     this.resizing = new ResizeObserver(([{ contentRect }]) => {
-      this.size = contentRect.width && contentRect.height ? contentRect : null;
+      if (!contentRect.width || !contentRect.height) return; // a notebook hides distant cells
+      this.size = contentRect;
       viewer.moved();
     });
     this.resizing.observe(this.canvas);
@@ -45,6 +46,7 @@ export class Pane {
     this.data = data;
     this.fromFile = new DOMMatrix(data.matrix);
     const marks = data.shapes.filter((x) => x.layer === "marks").length;
+    const apart = !data.hung && this.viewer.scene.panes.some((x) => x.image !== data.image);
     const chip = ({ id, label, fate }) => {
       const words = `${label} ${FATE_WORDS[fate]}`;
       const text = [h("span.long", {}, "Lesion "), `${id.split(" ")[1]} ${FATE_SIGNS[fate]}`];
@@ -54,6 +56,7 @@ export class Pane {
       this.header,
       data.pinned && h("span.tag", {}, "pinned"),
       h("b", { title: `${data.title} on ${data.image}` }, data.title),
+      apart && h("span.count", {}, data.image),
       h("span.count", {}, `${marks} mark${marks === 1 ? "" : "s"}`),
       h(".chips", {}, data.shapes.filter((x) => x.layer === "truth").map(chip)),
     );

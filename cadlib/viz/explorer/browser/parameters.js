@@ -58,12 +58,8 @@ export function controlRow({ name, values, choices }, viewer) {
   if (choices) {
     const onchange = () => viewer.set({ [name]: select.value });
     const select = h("select", { "aria-label": name, onchange });
-    const show = (now) =>
-      offer(
-        select,
-        now.choices.map((x) => [x, x]),
-        now.value,
-      );
+    const option = (label) => [label, label];
+    const show = (now) => offer(select, now.choices.map(option), now.value);
     return { root: h(".row", {}, label, select), show };
   }
   const choose = (value) => {
@@ -73,9 +69,16 @@ export function controlRow({ name, values, choices }, viewer) {
   const slider = h("input", { type: "range", max: values.length - 1, "aria-label": name });
   const box = h("input", { type: "number", step: "any", "aria-label": `${name}, exactly` });
   slider.oninput = () => choose(values[slider.value]);
-  box.onchange = () => Number.isFinite(box.valueAsNumber) && choose(box.valueAsNumber);
+  let typing = false;
+  box.oninput = () => (typing = true);
+  box.onchange = () => {
+    if (typing && Number.isFinite(box.valueAsNumber)) choose(box.valueAsNumber);
+    typing = false;
+  };
+  // JupyterLab cancels Enter in an output, so the browser would not report the change.
+  box.addEventListener("keydown", ({ key }) => key === "Enter" && box.onchange());
   const show = ({ value }) => {
-    if (name in viewer.unsent) return; // the user has already moved on
+    if (typing || name in viewer.unsent) return; // the user has already moved on
     const gaps = values.map((x) => Math.abs(x - value));
     slider.value = gaps.indexOf(Math.min(...gaps));
     box.value = value;

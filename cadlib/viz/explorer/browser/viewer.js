@@ -104,7 +104,11 @@ export class Viewer {
 
   /** The changes that the answer recommends, unless it is about a pinned detector. */
   get recommended() {
-    return (!this.active.data.pinned && this.told.advice?.changes) || {};
+    const { pinned, method } = this.active.data;
+    const control = (name) =>
+      this.scene.controls.some((x) => x.name === name) ? name : `${method}.${name}`;
+    const changes = Object.entries((!pinned && this.told.advice?.changes) || {});
+    return Object.fromEntries(changes.map(([name, value]) => [control(name), value]));
   }
 
   /** The camera that shows every breast whole. Hung breasts touch at the chest wall. */
