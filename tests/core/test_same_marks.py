@@ -111,3 +111,13 @@ def test_the_grey_scale_does_not_move_the_best_mark(method):
     wider = replace(film(), pixels=film().pixels * 15 + 1000)
     best, expected = cadlib.detect(wider, method).marks[0], original(method).marks[0]
     assert np.hypot(best.x - expected.x, best.y - expected.y) * 0.2 < 3
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_negative_with_a_tagged_turn_gives_the_upright_marks_in_its_own_pixels(method):
+    pixels = np.rot90(4095 - film().pixels, -1)
+    table = cadlib.detect(replace(film(), pixels=pixels, quarter_turns=1), method).table.head(3)
+    upright = original(method).table.head(3)
+    assert np.allclose(table["score"], upright["score"], atol=1e-3)
+    assert np.allclose(table["x"], pixels.shape[1] - 1 - upright["y"], atol=0.05)
+    assert np.allclose(table["y"], upright["x"], atol=0.05)
