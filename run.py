@@ -1,4 +1,4 @@
-"""Set up .venv beside this file, then run one job in it. Needs only Python 3.11 or later.
+"""Set up .venv beside this file, then run one job in it.
 
 python run.py lab [DIR]   open the course (any cadlib command works in place of lab)
 python run.py test [...]  run the tests and every notebook; further arguments go to pytest
@@ -6,10 +6,14 @@ python run.py lint        run ruff, mypy and import-linter
 python run.py site        build the course as a static site in site/
 python run.py bench [...] run the benchmarks
 python run.py experiments [...]  list or rebuild the models and tables; installs PyTorch
+
+The environment has the Python that .python-version names, because onnxruntime has no build for a
+later one yet. uv finds that Python on this machine, or downloads it.
 """
 
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,7 +22,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+PYTHON = VENV / SCRIPTS / "python"
+UV = ROOT / ".uv" / SCRIPTS / "uv"
 
 # job: (the extra that it needs, the programs that it runs)
 JOBS = {
@@ -36,17 +42,26 @@ JOBS = {
 }
 
 
+def uv(*arguments: str | Path) -> None:
+    """Run the installer uv, which first gets a small environment of its own."""
+    if not shutil.which(UV):
+        venv.create(UV.parent.parent, with_pip=True)
+        subprocess.run([UV.with_name("python"), "-m", "pip", "install", "-q", "uv"], check=True)
+    subprocess.run([UV, "-q", *arguments], cwd=ROOT, check=True)
+
+
 def install(extra: str) -> None:
     """Install the package, once for each extra and each state of pyproject.toml."""
     recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    made = VENV / f"python-{(ROOT / '.python-version').read_text().strip()}"
     done = VENV / f"installed-{extra or 'base'}-{recipe[:12]}"
-    if done.exists():
+    if made.exists() and done.exists():
         return
-    print(f"Installing into {VENV}; this takes a few minutes, once.", flush=True)
-    if not any(VENV.glob("installed-*")):
-        venv.create(VENV, with_pip=True)
-    target = f".[{extra}]" if extra else "."
-    subprocess.run([PYTHON, "-m", "pip", "install", "-q", "-e", target], cwd=ROOT, check=True)
+    print(f"Installing into {VENV}; this takes a minute or two, once.", flush=True)
+    if not made.exists():
+        uv("venv", "--seed", "--clear", VENV)
+        made.touch()
+    uv("pip", "install", "--python", VENV, "-e", f".[{extra}]" if extra else ".")
     done.touch()
 
 
@@ -76,8 +91,6 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("cadlib needs Python 3.11 or later.")
     try:
         main(sys.argv[1:])
     except subprocess.CalledProcessError as failure:

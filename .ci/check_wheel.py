@@ -1,5 +1,6 @@
 """Build the wheel, install it in a new environment, and use it from outside the checkout.
 
+Run it as `PYTHONPATH=. python .ci/check_wheel.py`.
 With an argument, such as git+file:///path/to/clone, that is installed in place of the wheel.
 """
 
@@ -13,20 +14,19 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
-import venv
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from run import ROOT, SCRIPTS, uv
+
 METHODS = ("gcd", "bayes", "mass", "calc", "cnn", "combined")
 
 
 def install(scripts: Path) -> None:
-    venv.create(scripts.parent, with_pip=True)
-    pip = [scripts / "python", "-m", "pip", "-q"]
+    uv("venv", scripts.parent)
     if not (source := sys.argv[1:]):
-        subprocess.run([*pip, "wheel", "--no-deps", ROOT], check=True)
-        source = [str(wheel) for wheel in Path().glob("cadlib_mammography-*.whl")]
-    subprocess.run([*pip, "install", *source], check=True)
+        uv("build", "--wheel", "--out-dir", Path.cwd())
+        source = [str(wheel) for wheel in Path.cwd().glob("cadlib_mammography-*.whl")]
+    uv("pip", "install", "--python", scripts.parent, *source)
 
 
 def check_detectors(scripts: Path) -> None:
@@ -68,8 +68,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as outside:
         folder = Path(outside).resolve()
         os.chdir(folder)
+        del os.environ["PYTHONPATH"]
         os.environ["CADLIB_CACHE_DIR"] = str(folder / "cache")
-        scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
+        scripts = folder / "env" / SCRIPTS
         install(scripts)
         check_detectors(scripts)
         check_lab(scripts)

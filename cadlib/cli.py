@@ -75,7 +75,7 @@ def _detect(args: argparse.Namespace) -> int:
     return SOME_IMAGES_FAILED if errors else 0
 
 
-def _draw(found: "Detection") -> bytes:
+def _draw(found: Detection) -> bytes:
     from cadlib import viz
 
     picture = io.BytesIO()
@@ -149,7 +149,7 @@ def _fetch(args: argparse.Namespace) -> int:
     return 0
 
 
-def _chosen(args: argparse.Namespace) -> "str | Detector | None":
+def _chosen(args: argparse.Namespace) -> str | Detector | None:
     from cadlib.methods import load_model
 
     chosen = load_model(args.model) if args.model else args.method
@@ -170,7 +170,7 @@ def _setting(text: str) -> tuple[str, Any]:
     spelling = value.capitalize() if value.lower() in ("true", "false", "none") else value
     try:
         return name, ast.literal_eval(spelling)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value
 
 

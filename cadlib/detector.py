@@ -189,7 +189,7 @@ class Detector(BaseEstimator):
         later = {"threshold", "max_marks", *self.training_params, *self.scoring_params}
         return {k: value for k, value in self.get_params(deep=False).items() if k not in later}
 
-    def training_record(self, after_refit: bool = False) -> "list[Sighting]":
+    def training_record(self, after_refit: bool = False) -> list[Sighting]:
         """The women and images whose labels it has seen, or would still know after a new `fit`."""
         from cadlib.batch.leaks import Sighting
 
@@ -270,7 +270,7 @@ class Detector(BaseEstimator):
         table["marked"] = (table["score"].to_numpy() > self.threshold) & (table.index < cap)
         return table[MARK_COLUMNS + [name for name in table if name not in MARK_COLUMNS]]
 
-    def fit(self, cases: "Cases", pathology: str | None = None, jobs: int | None = None) -> Self:
+    def fit(self, cases: Cases, pathology: str | None = None, jobs: int | None = None) -> Self:
         """Train on a data set, and record its women.
 
         Parameters

@@ -38,7 +38,7 @@ class Steps(Mapping[str, Any]):
     {'total': 3}
     """
 
-    def __init__(self, earlier: "Steps | None" = None) -> None:
+    def __init__(self, earlier: Steps | None = None) -> None:
         self._earlier = {} if earlier is None else earlier._calls
         self._calls: dict[str, _Call] = {}
 
@@ -109,5 +109,5 @@ def _same(a: Any, b: Any) -> bool:
     if isinstance(a, Mammogram) and isinstance(b, Mammogram):
         return _same(tuple(vars(a).values()), tuple(vars(b).values()))
     if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(_same, a, b, strict=True))
     return a is b or (isinstance(a, int | float | str) and type(a) is type(b) and a == b)

@@ -28,7 +28,7 @@ class Example:
     lesions: list[tuple[np.ndarray, np.ndarray, Lesion]]  # each with its centre and radii
 
     @classmethod
-    def of(cls, image: Mammogram) -> "Example":
+    def of(cls, image: Mammogram) -> Example:
         breast = prepare(image, contrast.PIXEL_MM)
         lesions = []
         for lesion in image.lesions:

@@ -61,7 +61,7 @@ def cached_candidates(detector: AnyDetector, image: Mammogram, entry: Path) -> C
         found = pickle.loads(zlib.decompress(entry.read_bytes()))  # zlib's checksum shows damage
         with suppress(OSError):
             entry.touch()  # entries that are in use are the last to be dropped
-    except (OSError, zlib.error):
+    except OSError, zlib.error:
         found = detector.find_candidates(image)
         found = replace(found, table=found.table.drop(columns=["image", "patient"]))
         with suppress(OSError):

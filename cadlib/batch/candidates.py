@@ -97,7 +97,7 @@ def propose_all(
     return [replace(p, case=case) for p, case in zip(found, cases.cases, strict=True)]
 
 
-def each_film(
+def each_film[Result](
     work: Callable[[Case], Result],
     cases: Dataset,
     jobs: int | None = None,

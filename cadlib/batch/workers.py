@@ -27,7 +27,7 @@ def worker_count(jobs: int | None, images: int) -> int:
     return jobs
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result],
     items: Sequence[Item],
     jobs: int,
@@ -72,7 +72,7 @@ def in_parallel(
                     done += 1
                     yield result
                 alone = False
-            except (MemoryError, BrokenExecutor):
+            except MemoryError, BrokenExecutor:
                 if if_out_of_memory is None:
                     raise
                 if alone:
@@ -86,7 +86,7 @@ def in_parallel(
     )
 
 
-def _if_same_code(code: tuple, work: Callable[[Any], Result], item: Any) -> list[Result]:
+def _if_same_code[Result](code: tuple, work: Callable[[Any], Result], item: Any) -> list[Result]:
     return [_on_one_thread(work, item)] if _has_code(code) else []
 
 
@@ -95,7 +95,7 @@ def _has_code(code: tuple[tuple[type, str], ...]) -> bool:
     return all(live_hash(owner) == digest for owner, digest in code)
 
 
-def _on_one_thread(work: Callable[[Any], Result], item: Any) -> Result:
+def _on_one_thread[Result](work: Callable[[Any], Result], item: Any) -> Result:
     _keep_freed_memory()
     # Threads change the order of sums, and results must not depend on the number of jobs.
     with _thread_pools().limit(limits=1):

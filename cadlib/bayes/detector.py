@@ -195,7 +195,7 @@ def _checked_healthy(healthy: Any) -> str | tuple[float, ...]:
         return healthy
     try:
         boxes = np.asarray(healthy, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         boxes = np.empty(0)
     if boxes.shape[-1:] != (4,) or not np.isfinite(boxes).all():
         raise ValueError(

@@ -100,7 +100,7 @@ class CalcDetector(Detector):
         "merge_mm": (0.0, 2.0, 0.2),
     }
 
-    def fit(self, cases: "Cases", pathology: str | None = None, jobs: int | None = None) -> Self:
+    def fit(self, cases: Cases, pathology: str | None = None, jobs: int | None = None) -> Self:
         """Train on a data set, through `teach`. Its labels only say which images to leave out.
 
         Each image is used up to 24 times. Of more than `MOST_ROUNDS` images, an evenly spaced

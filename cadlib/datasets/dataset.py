@@ -59,7 +59,7 @@ class Case:
     image_id: int | str | None = field(default=None, repr=False)
 
     @classmethod
-    def at(cls, path: Path, folder: Path, size: PixelSize | None, **facts: Any) -> "Case":
+    def at(cls, path: Path, folder: Path, size: PixelSize | None, **facts: Any) -> Case:
         """The case of a file below `folder`, with what its name tells if that is a database's."""
         named: dict[str, Any] = dict(
             zip(("patient", "side", "view"), from_name(path.stem), strict=True)
@@ -136,7 +136,7 @@ class Dataset:
         self.classes = dict(classes or {})
 
     @classmethod
-    def of(cls, images: Iterable[Mammogram], name: str = "") -> "Dataset":
+    def of(cls, images: Iterable[Mammogram], name: str = "") -> Dataset:
         """A data set of mammograms that are already in memory."""
         cases = [
             Case(i.name, i.patient, _Held(i), i.lesions, i.side, i.view, i.density) for i in images
@@ -148,7 +148,7 @@ class Dataset:
         """Each image's name, in order."""
         return [case.name for case in self.cases]
 
-    def select(self, keep: Callable[[Case], object]) -> "Dataset":
+    def select(self, keep: Callable[[Case], object]) -> Dataset:
         """The cases for which `keep(case)` is true, as a new data set."""
         return self._part(filter(keep, self.cases))
 
@@ -163,7 +163,7 @@ class Dataset:
         columns = ["image", "patient", "side", "view", "density", "kind", "pathology", "subtlety"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _part(self, cases: Iterable[Case]) -> "Dataset":
+    def _part(self, cases: Iterable[Case]) -> Dataset:
         part = Dataset(cases, self.name, self.classes)
         part.whole = self.whole
         return part
@@ -171,7 +171,7 @@ class Dataset:
     @overload
     def __getitem__(self, key: int | str) -> Mammogram: ...
     @overload
-    def __getitem__(self, key: slice) -> "Dataset": ...
+    def __getitem__(self, key: slice) -> Dataset: ...
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
             return self._part(self.cases[key])

@@ -20,7 +20,7 @@ SPOTS_IN_A_CLUSTER = 3
 
 
 def block_scores(
-    films: Iterable["Truth"],
+    films: Iterable[Truth],
     spots: pd.DataFrame,
     block_mm: float = BLOCK_MM,
     false_at: int = SPOTS_IN_A_CLUSTER,
@@ -39,7 +39,7 @@ def block_scores(
     return pool(pd.DataFrame(counts)) if counts else {}
 
 
-def qualifies(film: "Truth") -> bool:
+def qualifies(film: Truth) -> bool:
     """Whether the film has a located or a diffuse calcification."""
     return any(
         lesion.is_target("calcification") and (lesion.diffuse or lesion.outline is not None)
@@ -48,7 +48,7 @@ def qualifies(film: "Truth") -> bool:
 
 
 def film_counts(
-    film: "Truth",
+    film: Truth,
     spots: np.ndarray,
     block_mm: float = BLOCK_MM,
     false_at: int = SPOTS_IN_A_CLUSTER,
@@ -59,7 +59,7 @@ def film_counts(
     return {"found": int(found), "blocks": healthy.size, "false_blocks": int(false_blocks)}
 
 
-def is_found(film: "Truth", spots: np.ndarray) -> bool:
+def is_found(film: Truth, spots: np.ndarray) -> bool:
     """Whether a spot lies in an outline or, on a diffuse film, three lie in one block."""
     if outlines := _outlines(film):
         return any(points_in_poly(spots, outline).any() for outline in outlines)
@@ -96,7 +96,7 @@ def leave_one_woman_out(counts: pd.DataFrame, least_specificity: float = 0.986) 
     return pd.concat(chosen)
 
 
-def spots_per_block(film: "Truth", spots: np.ndarray, block_mm: float = BLOCK_MM) -> np.ndarray:
+def spots_per_block(film: Truth, spots: np.ndarray, block_mm: float = BLOCK_MM) -> np.ndarray:
     """How many (x, y) points lie in each whole block, counted from the film's top left."""
     side = block_mm / np.array(film.pixel_size_mm)
     # Rounded first, so that 0.2 having no exact binary form cannot cost a row of blocks.
@@ -107,7 +107,7 @@ def spots_per_block(film: "Truth", spots: np.ndarray, block_mm: float = BLOCK_MM
     return counts
 
 
-def healthy_blocks(film: "Truth", block_mm: float = BLOCK_MM) -> np.ndarray:
+def healthy_blocks(film: Truth, block_mm: float = BLOCK_MM) -> np.ndarray:
     """Which blocks touch no calcification's outline. A diffuse film has no healthy blocks."""
     outlines, touched = _outlines(film), [np.empty((0, 2))]
     for outline in outlines:
@@ -116,7 +116,7 @@ def healthy_blocks(film: "Truth", block_mm: float = BLOCK_MM) -> np.ndarray:
     return (spots_per_block(film, np.concatenate(touched), block_mm) == 0) & bool(outlines)
 
 
-def _outlines(film: "Truth") -> list[np.ndarray]:
+def _outlines(film: Truth) -> list[np.ndarray]:
     """The calcifications' polygons. One too small to outline gets a box 1 mm wider each way."""
     outlines = []
     for lesion in film.lesions:

@@ -5,7 +5,6 @@ A table of marks has a centre, `x` and `y`, and a shape: an `outline`, or else a
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ BOX = ["x0", "y0", "x1", "y1"]
 _CELLS = 40  # areas are counted on a grid with this many cells along each side of a lesion's box
 _GRID = (np.indices((_CELLS, _CELLS)).reshape(2, -1) + 0.5) / _CELLS
 
-Marks: TypeAlias = pd.DataFrame | Mapping[str, np.ndarray]
+type Marks = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 def hits(points: ArrayLike, lesion: Lesion, mm_per_xy: ArrayLike) -> np.ndarray:

@@ -61,7 +61,7 @@ def contents_of(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> dic
 def _read_summary(folder: Path) -> dict[str, Any] | None:
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     ours = isinstance(summary, dict) and {"format_version", "sensitivity_at_fpi"} <= set(summary)
     return summary if ours else None

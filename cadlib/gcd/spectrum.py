@@ -48,11 +48,11 @@ class Waves:
     cosines: np.ndarray
     sines: np.ndarray
 
-    def below(self, limit: float) -> "Waves":
+    def below(self, limit: float) -> Waves:
         keep = slice(np.searchsorted(self.frequencies, limit, side="right"))
         return Waves(self.frequencies[keep], self.cosines[:, keep], self.sines[:, keep])
 
-    def at(self, pixels: np.ndarray) -> "Waves":
+    def at(self, pixels: np.ndarray) -> Waves:
         return Waves(self.frequencies, self.cosines[pixels], self.sines[pixels])
 
 
@@ -70,17 +70,17 @@ class Spectrum:
     down: Waves
     across: Waves
 
-    def below(self, limit: float) -> "Spectrum":
+    def below(self, limit: float) -> Spectrum:
         """Only the waves of up to `limit` cycles per frame."""
         down, across = self.down.below(limit), self.across.below(limit)
         amplitudes = self.amplitudes[: len(down.frequencies), : len(across.frequencies)]
         return Spectrum(amplitudes, down, across)
 
-    def at(self, rows: np.ndarray, columns: np.ndarray) -> "Spectrum":
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> Spectrum:
         """The same spectrum, for filters that should work out only these rows and columns."""
         return Spectrum(self.amplitudes, self.down.at(rows), self.across.at(columns))
 
-    def on_grid(self, shape: tuple[int, ...] | None) -> "Spectrum":
+    def on_grid(self, shape: tuple[int, ...] | None) -> Spectrum:
         """The same spectrum, for filtered images of a smaller shape. None keeps every pixel."""
         return self if shape is None else self.at(*grid_lines(self.shape, shape))
 

@@ -21,7 +21,7 @@ def naming(name: object) -> Iterator[None]:
     """Turn any failure to read `name` into a one-line `InputError` that starts with it."""
     try:
         yield
-    except (MemoryError, Warning):
+    except MemoryError, Warning:
         raise
     # Decoders report damage with exceptions of every type, so no list of them would be complete.
     except Exception as error:
@@ -60,7 +60,7 @@ def height_and_width(pixel_size_mm: Any) -> tuple[float, float]:
     low, high = PIXEL_SIZE_RANGE_MM
     try:
         height, width = np.broadcast_to(np.asarray(pixel_size_mm, float), 2).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         height = width = np.nan
     if not (low <= height <= high and low <= width <= high):
         raise InputError(

@@ -44,7 +44,7 @@ def parse_ics(text: str, view: str) -> Entry:
         shape = int(fields["LINES"]), int(fields["PIXELS_PER_LINE"])
         bits, microns = int(fields["BITS_PER_PIXEL"]), float(fields["RESOLUTION"])
         has_overlay = {"OVERLAY": True, "NON_OVERLAY": False}[words[-1]]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(f"has no complete line for {view}") from None
     if not (0 < min(shape) <= max(shape) < 2**16 and 0 < bits <= 16 and 5 <= microns <= 5000):
         raise InputError(f"gives {view} an impossible size, depth or resolution")

@@ -5,7 +5,6 @@ from copy import copy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from cadlib.methods.mark_files import IMAGE_HEADINGS, with_headings
 from cadlib.parameters import check_choice
 from cadlib.women import woman_key
 
-OwnFolds: TypeAlias = Mapping[str, object] | pd.DataFrame | str | PathLike
+type OwnFolds = Mapping[str, object] | pd.DataFrame | str | PathLike
 _HEADINGS = {"fold": "split set subset", "image": IMAGE_HEADINGS, "patient": "patient_id woman"}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from cadlib.methods.heat_maps import heat_map_peaks
 from cadlib.methods.image_names import exported_parts, exported_shape, find_images, refuse
 from cadlib.methods.mark_files import YOLO_BOX, read_marks
 
-Marks: TypeAlias = pd.DataFrame | str | PathLike | Mapping[str, ArrayLike]
+type Marks = pd.DataFrame | str | PathLike | Mapping[str, ArrayLike]
 _YES = ("true", "1", "yes")
 
 

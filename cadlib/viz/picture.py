@@ -188,7 +188,7 @@ class Picture:
         """A rectangle between two opposite corners."""
         return self.outline([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], colour, label)
 
-    def inset(self, other: "Picture") -> Self:
+    def inset(self, other: Picture) -> Self:
         """A white box round what a closer picture of the same image shows."""
         (left, top), (right, bottom) = other.view
         return self.box(left, top, right, bottom, "white")
