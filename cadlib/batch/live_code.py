@@ -47,7 +47,9 @@ def _describe(value: Any, met: set[int]) -> Iterator[str]:
 
 
 def _members(owner: type) -> list:
-    own = sorted(vars(owner).items())  # a class that is sent to a worker arrives in another order
+    # A class that is sent to a worker arrives in another order. The function that gives its
+    # annotations is left out, since it leads to whatever Python has cached on the class so far.
+    own = sorted(item for item in vars(owner).items() if item[0] != "__annotate_func__")
     members = [x for name, x in own if inspect.isfunction(x) or not name.startswith(("__", "_abc"))]
     return [owner.__bases__, *members]
 
