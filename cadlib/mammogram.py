@@ -79,7 +79,7 @@ class Lesion:
         -------
         lesion : Lesion
         """
-        return cls(kind, np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float), **labels)
+        return cls(kind, box_outline(x0, y0, x1, y1), **labels)
 
     @property
     def centre(self) -> np.ndarray:
@@ -153,6 +153,11 @@ class Mammogram:
         from cadlib.viz import self_portrait
 
         return self_portrait(self)
+
+
+def box_outline(x0: float, y0: float, x1: float, y1: float) -> np.ndarray:
+    """The four corners of a box, as a polygon."""
+    return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float)
 
 
 def circle_outline(x: float, y: float, radius_x: float, radius_y: float) -> np.ndarray:

@@ -6,7 +6,6 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -30,29 +29,19 @@ def unpacked(archive: Path) -> Path:
         stamp = f"{archive.resolve()} {archive.stat().st_size} {archive.stat().st_mtime_ns}"
         folder = cache_dir() / "archives" / hashlib.sha256(ascii(stamp).encode()).hexdigest()[:16]
         if not folder.is_dir():
-            with (
-                naming(f"cannot be unpacked into {folder.parent}"),
-                whole_folder(folder) as partial,
-            ):
-                unpack(archive, partial)
+            with naming(f"cannot be unpacked into {folder.parent}"), workspace(folder) as scratch:
+                unpack(archive, Path(scratch, "files"))
+                if not folder.is_dir():  # another process may just have done the same work
+                    Path(scratch, "files").rename(folder)
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
         folder = inside[0]
     return folder
 
 
-@contextmanager
-def whole_folder(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder that becomes `folder` in one move, if all goes well."""
+def workspace(folder: Path) -> tempfile.TemporaryDirectory:
+    """A scratch folder beside `folder`, from which finished work can take its place in one move."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
-        partial = Path(scratch, folder.name)
-        partial.mkdir()
-        yield partial
-        try:
-            partial.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # otherwise another process has just done the same work
-                raise
+    return tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent)
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -61,11 +50,7 @@ def unpack(archive: Path, folder: Path) -> None:
     total = 0
     for count, (name, size, content) in enumerate(_members(archive), 1):
         place = PureWindowsPath(name)  # knows both kinds of slash, and drive letters
-        if (
-            place.anchor
-            or ".." in place.parts
-            or any(PureWindowsPath(p).drive for p in place.parts)
-        ):
+        if place.root or any(part == ".." or PureWindowsPath(part).drive for part in place.parts):
             raise InputError(f"holds {name!r}, which would land outside its folder")
         total += size
         if total > MAX_UNPACKED_BYTES or count > MAX_FILES:

@@ -12,22 +12,14 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from cadlib.datasets import tables
 from cadlib.datasets.dataset import Case
-from cadlib.datasets.masks import from_masks
+from cadlib.datasets.masks import from_mask
 from cadlib.datasets.patients import digest, joined_by_headers
-from cadlib.datasets.tables import (
-    DOUBTFUL,
-    check,
-    choices,
-    find_columns,
-    header_of,
-    numbers,
-    plain,
-    read_table,
-)
+from cadlib.datasets.tables import check, choices, header_of, plain, read_table
 from cadlib.io.checks import PixelSize, height_and_width, naming
 from cadlib.io.known import from_name, plain_view
-from cadlib.mammogram import InputError, Lesion
+from cadlib.mammogram import InputError, Lesion, box_outline
 from cadlib.women import woman_key
 
 SIDES = {"left": "l", "right": "r"}
@@ -45,6 +37,7 @@ KINDS = {
     "other": "",
     "normal": "norm none",
 }
+IMAGE_FACTS = ("patient", "side", "view", "density")
 _RECORD_NUMBERS = (
     "mrn patient_mrn medical_record medical_record_number medical_record_no record_number "
     "record_no hospital_number hospital_no nhs_number nhs_no"
@@ -124,7 +117,7 @@ def subtleties(table: pd.DataFrame) -> pd.Series:
 
 def _patients(table: pd.DataFrame, heading: str, folder: Path) -> pd.Series:
     """One spelling for each woman: keeping "p01" and "P1" apart would let her into two folds."""
-    cells, private = table["patient"], find_columns([heading], {"mrn": _RECORD_NUMBERS})
+    cells, private = table["patient"], tables.find_columns([heading], {"mrn": _RECORD_NUMBERS})
     if heading.startswith("case"):  # it may be one image, so a database's file name knows better
         named = table["image"].map(lambda name: from_name(Path(name).stem)[0])
         cells = named.where(named != "", cells)
@@ -150,7 +143,7 @@ def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
     for columns in (_BOX, _CIRCLE):
         rows = given[columns].any(axis=1) & ~placed
         for column in columns:
-            numbers(table[rows], column)
+            tables.numbers(table[rows], column)
         placed |= rows
     check(table, table["radius"] < 0, "radius", "zero or more")
     pathology = choices(table[kind != ""], "pathology", PATHOLOGIES).replace("", "unknown")
@@ -169,22 +162,15 @@ def _case(folder: Path, rows: list[Any], size: PixelSize | None, truth: bool) ->
             raise InputError(f"lines {one} and {other} disagree on the {what} of {name}")
         return next(iter(lines), values[0])
 
-    path = _place(folder, name)
-    woman, side, view = from_name(path.stem)
     # A lesion that is listed twice is one lesion, whatever else its two rows hold.
     distinct = {repr(_OF_A_LESION(row)): row for row in rows if truth and row.kind}
-    rows_of_lesions = distinct.values()
-    lesions = tuple(map(_lesion, rows_of_lesions))
-    masks = [_place(folder, row.mask) if row.mask else None for row in rows_of_lesions]
-    case = Case(name, agreed("patient") or woman, None, lesions, agreed("side") or side)
-    return replace(
-        case,
-        view=agreed("view") or view,
-        density=agreed("density"),
-        path=path,
-        pixel_size_mm=size or agreed("pixel size", list(map(_pixel_size, rows))),
-        locate=partial(from_masks, lesions, masks) if any(masks) else None,
-    )
+    lesions = tuple(map(_lesion, distinct.values()))
+    masks = [_place(folder, row.mask) if row.mask else None for row in distinct.values()]
+    locate = (partial(from_mask, mask, x.outline) for mask, x in zip(masks, lesions, strict=True))
+    size = size or agreed("pixel size", list(map(_pixel_size, rows)))
+    facts = {fact: value for fact in IMAGE_FACTS if (value := agreed(fact))}
+    case = Case.at(_place(folder, name), folder, size, **facts)
+    return replace(case, name=name, lesions=lesions, locate=tuple(locate) if any(masks) else ())
 
 
 def masks_of(path: Path) -> list[Path]:
@@ -230,7 +216,7 @@ def _outline(row: Any) -> np.ndarray | None:
         return None if np.isnan(row.x) else Lesion.circle("", row.x, row.y, row.radius).outline
     if len(corners) != 2 or (corners[1] < corners[0]).any():
         raise InputError("a box is its top left and bottom right corners, not a width and a height")
-    return Lesion.box("", *corners.ravel()).outline
+    return box_outline(*corners.ravel())
 
 
 def _points(text: str, column: str) -> np.ndarray:
@@ -238,7 +224,7 @@ def _points(text: str, column: str) -> np.ndarray:
         raise InputError(f"{column} needs blanks between numbers: a comma may be a decimal mark")
     cells = re.findall(r"[^\s,;()\[\]]+", text)
     points = pd.to_numeric(cells, errors="coerce").astype(float)
-    if "." in text and all(DOUBTFUL.fullmatch(cell) for cell in cells if "." in cell):
+    if "." in text and all(tables.DOUBTFUL.fullmatch(cell) for cell in cells if "." in cell):
         raise InputError(f"{column} must be written without a mark that could be for thousands")
     if not len(points) or len(points) % 2 or not np.isfinite(points).all():
         raise InputError(f"{column} must be pairs of numbers, x y x y ..., got {text[:40]!r}")

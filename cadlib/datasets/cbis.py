@@ -12,15 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cadlib.datasets.case_table import PATHOLOGIES, SIDES, subtleties
 from cadlib.datasets.dataset import Case
 from cadlib.datasets.masks import mask_outlines
-from cadlib.datasets.patients import header_patient
 from cadlib.datasets.tables import check, choices, read_table
-from cadlib.io import read_pixels
+from cadlib.io import header_text, read_pixels
 from cadlib.io.checks import PixelSize, naming
 from cadlib.io.known import CBIS_SUBJECT, assumed_cbis_pixel_size
 from cadlib.mammogram import KINDS, InputError, Lesion, Mammogram
@@ -44,7 +42,7 @@ def is_mask_or_crop(path: Path) -> bool:
         raise InputError(
             "holds CBIS-DDSM as JPEG, whose masks only its tables tell from its images"
         )
-    subject = CBIS_SUBJECT.search(header_patient(path)) or CBIS_SUBJECT.search(str(path.parent))
+    subject = CBIS_SUBJECT.search(f"{header_text(path, 'PatientID')} {path.parent}")
     return bool(subject and subject[4])
 
 
@@ -69,7 +67,7 @@ def read_cbis(
         in_both = len(splits[patient]) > 1 or _IN_BOTH_SPLITS.fullmatch(patient)
         size = size or assumed_cbis_pixel_size()
         case = Case.at(images[0], folder, size, patient=patient, side=side, view=view)
-        case = replace(case, lesions=lesions, locate=partial(_outlined, lesions, masks))
+        case = replace(case, lesions=lesions, locate=tuple(partial(_outline, m) for m in masks))
         density, split = listed[0].breast_density.strip("0"), () if in_both else (listed[0].split,)
         cases.append(replace(case, density=density, splits=split))
     return cases
@@ -100,24 +98,17 @@ def _lesion(row: Any) -> Lesion:
     return Lesion(row.abnormality_type, None, row.pathology, row.subtlety or None, description)
 
 
-def _outlined(
-    lesions: tuple[Lesion, ...], files: list[list[Path]], image: Mammogram
-) -> tuple[Lesion, ...]:
-    pairs = zip(lesions, files, strict=True)
-    return tuple(replace(lesion, outline=_outline(paths, image)) for lesion, paths in pairs)
-
-
-def _outline(crop_and_mask: list[Path], image: Mammogram) -> np.ndarray | None:
+def _outline(crop_and_mask: list[Path], image: Mammogram) -> list:
     """Neither column nor file number says which is the mask, so the pictures must."""
     for path in dict.fromkeys(crop_and_mask):
         with naming(f"its mask or crop {path.name}"):
             picture = read_pixels(path)
         with suppress(InputError):
             if len(picture) > len(image.pixels) / 2:
-                return mask_outlines(picture, image)[0]
+                return mask_outlines(picture, image)[:1]
     place = crop_and_mask[0].parent if crop_and_mask else image.name
     warnings.warn(f"{place}: no mask fits, so a lesion is left without a location", stacklevel=2)
-    return None
+    return [None]
 
 
 def _index(
@@ -129,11 +120,6 @@ def _index(
         if path.parent.name in wanted and path.suffix.lower() in (".dcm", ".jpg", ".jpeg", ".png"):
             series[path.parent.name].append(path)
         elif path.suffix.lower() == ".dcm":
-            from cadlib.io.dicom import read_tag
-
-            uid = ""
-            with suppress(InputError), naming(path):
-                uid = read_tag(path, "SeriesInstanceUID")
-            series[uid].append(path)
+            series[header_text(path, "SeriesInstanceUID")].append(path)
     fault = "its header is damaged or cut off"
     return series, [Case.at(path, folder, None, fault=fault) for path in series.pop("", [])]

@@ -13,7 +13,7 @@ from cadlib.datasets.case_table import KINDS, PATHOLOGIES
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.datasets.tables import plain
 from cadlib.io.checks import PixelSize, naming
-from cadlib.mammogram import InputError, Lesion
+from cadlib.mammogram import InputError, Lesion, box_outline
 
 SPLITS = ("train", "val", "test")
 
@@ -114,7 +114,7 @@ def _lesion(item: dict[str, Any], labels: dict[str, Any]) -> Lesion:
         x0, y0, x1, y1 = coco_corners(item["bbox"])
         if x1 < x0 or y1 < y0:
             raise InputError("has a negative width or height")
-        outline = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]])
+        outline = box_outline(x0, y0, x1, y1)
     if not np.isfinite(outline).all() or outline.max() <= 1:
         raise InputError("its place must be in pixels, not NaN or fractions of the image")
     return Lesion(outline=outline, **labels)

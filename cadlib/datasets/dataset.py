@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, overload
 
@@ -33,8 +35,9 @@ class Case:
         In place of what the file says.
     shape : (rows, columns), optional
         The shape that the ground truth describes, which the file must have.
-    locate : callable, optional
-        Gives the outlined lesions from the image's shape and pixel size, for example from masks.
+    locate : tuple of callable, optional
+        One for each lesion. It gives a list of outlines from the image's shape and pixel size. A
+        mask may hold several, and each is then a lesion.
     fault : str
         Why the case cannot be used. Loading it then fails, and the rest of the data set works.
     splits : tuple of str
@@ -53,7 +56,7 @@ class Case:
     path: Path | None = field(default=None, repr=False)
     pixel_size_mm: PixelSize | None = field(default=None, repr=False)
     shape: tuple[int, int] | None = field(default=None, repr=False)
-    locate: Callable[[Mammogram], tuple[Lesion, ...]] | None = field(default=None, repr=False)
+    locate: tuple[Callable[[Mammogram], list], ...] = field(default=(), repr=False)
     fault: str = field(default="", repr=False)
     splits: tuple[str, ...] = field(default=(), repr=False)
     image_id: int | str | None = field(default=None, repr=False)
@@ -61,11 +64,10 @@ class Case:
     @classmethod
     def at(cls, path: Path, folder: Path, size: PixelSize | None, **facts: Any) -> Case:
         """The case of a file below `folder`, with what its name tells if that is a database's."""
-        named: dict[str, Any] = dict(
-            zip(("patient", "side", "view"), from_name(path.stem), strict=True)
-        )
+        woman, side, view = from_name(path.stem)
         name = path.as_posix().removeprefix(folder.as_posix().rstrip("/") + "/")
-        return cls(name, path=path, pixel_size_mm=size, **(named | facts))
+        facts = {"patient": woman, "side": side, "view": view} | facts
+        return cls(name, path=path, pixel_size_mm=size, **facts)
 
     def load(self) -> Mammogram:
         """Read the mammogram, and attach what the data set knows of it.
@@ -107,9 +109,12 @@ class Case:
                 if self.shape and self.shape != image.pixels.shape:
                     size = f"{self.shape[1]} x {self.shape[0]}"
                     raise InputError(f"is not {size} pixels, so its truth does not describe it")
-            located = self.locate(image) if self.locate and not self.read else image.lesions
-            _check_inside(located or self.lesions, *image.pixels.shape)
-        return image, located or self.lesions
+            lesions = image.lesions or self.lesions
+            if self.locate and not self.read:
+                pairs = zip(lesions, self.locate, strict=True)
+                lesions = tuple(replace(x, outline=o) for x, find in pairs for o in find(image))
+            _check_inside(lesions, *image.pixels.shape)
+        return image, lesions
 
 
 class Dataset:
@@ -138,10 +143,8 @@ class Dataset:
     @classmethod
     def of(cls, images: Iterable[Mammogram], name: str = "") -> Dataset:
         """A data set of mammograms that are already in memory."""
-        cases = [
-            Case(i.name, i.patient, _Held(i), i.lesions, i.side, i.view, i.density) for i in images
-        ]
-        return cls(cases, name)
+        labels = attrgetter("lesions", "side", "view", "density")
+        return cls([Case(x.name, x.patient, partial(replace, x), *labels(x)) for x in images], name)
 
     @property
     def names(self) -> list[str]:
@@ -194,14 +197,6 @@ class Dataset:
         women = {case.patient for case in self.cases}
         whose = "" if "" in women else f" of {len(women)} women"
         return f"<Dataset {self.name}: {len(self)} images{whose}>"
-
-
-@dataclass(frozen=True)
-class _Held:
-    image: Mammogram
-
-    def __call__(self) -> Mammogram:
-        return self.image
 
 
 def _check_inside(lesions: Iterable[Lesion], rows: int, columns: int) -> None:

@@ -19,12 +19,12 @@ from cadlib.mammogram import KINDS, InputError, Lesion
 _PATHOLOGY = re.compile(r"(MALIGNANT|BENIGN)(_WITHOUT_CALLBACK)?|UNPROVEN")
 # The (x, y) step of each chain code, clockwise from "up".
 _STEPS = np.array([(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)])
-_FILM_SUFFIXES = (".ljpeg", ".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg")  # best first
+_SUFFIXES = (".ljpeg", ".png", ".tif", ".tiff", ".pgm", ".jpg", ".jpeg")  # best first
 
 
 def is_film(path: Path) -> bool:
     """Whether a file has the name of one of DDSM's scanned films."""
-    return bool(DDSM_NAME.fullmatch(path.stem)) and path.suffix.lower() in _FILM_SUFFIXES
+    return bool(DDSM_NAME.fullmatch(path.stem)) and path.suffix.lower() in _SUFFIXES
 
 
 def read_ddsm(folder: Path, files: list[Path], size: PixelSize | None) -> list[Case]:
@@ -33,9 +33,7 @@ def read_ddsm(folder: Path, files: list[Path], size: PixelSize | None) -> list[C
     for path in (path for path in files if path.suffix.upper() == ".OVERLAY"):
         overlays[_identity(path)].append(path)
     films: dict[tuple, Path] = {}
-    for path in sorted(
-        filter(is_film, files), key=lambda p: _FILM_SUFFIXES.index(p.suffix.lower())
-    ):
+    for path in sorted(filter(is_film, files), key=lambda p: _SUFFIXES.index(p.suffix.lower())):
         films.setdefault(_identity(path), path)
     cases = []
     for (stem, sizes), path in sorted(films.items()):
@@ -50,10 +48,10 @@ def read_ddsm(folder: Path, files: list[Path], size: PixelSize | None) -> list[C
 
 def _identity(path: Path) -> tuple[str, tuple[str, ...]]:
     """A view's name and its case's film sizes, since four names each belong to two cases."""
-    entry = None
     with suppress(InputError):
-        entry = ics_entry(path)
-    return path.stem.upper(), entry.case_sizes if entry else ()
+        if entry := ics_entry(path):
+            return path.stem.upper(), entry.case_sizes
+    return path.stem.upper(), ()
 
 
 def _with_truth(case: Case, path: Path, own: list[Path], strays: list[Path]) -> Case:
@@ -67,7 +65,7 @@ def _with_truth(case: Case, path: Path, own: list[Path], strays: list[Path]) -> 
         with naming((own + strays)[0].name):
             lesions = parse_overlay(read_text((own + strays)[0]))
     labels = tuple(replace(lesion, outline=None) for lesion in lesions)
-    locate = partial(fitted, lesions, entry.shape)
+    locate = tuple(partial(fitted, lesion.outline, entry.shape) for lesion in lesions)
     return replace(case, lesions=labels, locate=locate, density=entry.density)
 
 

@@ -4,7 +4,6 @@ import hashlib
 import re
 import shutil
 import sys
-import tempfile
 from os import PathLike
 from pathlib import Path
 
@@ -49,8 +48,7 @@ def fetch_mias(archive: str | PathLike | None = None, url: str = MIAS_URL) -> Pa
     if archive is None and folder.is_dir() and not _faults(_by_name(folder)):
         return folder
     with naming(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        workspace = tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent)
+        workspace = archives.workspace(folder)
     with workspace as scratch, naming(archive or url):
         source = _download(url, Path(scratch)) if archive is None else Path(archive).expanduser()
         if not source.is_dir():
@@ -60,11 +58,12 @@ def fetch_mias(archive: str | PathLike | None = None, url: str = MIAS_URL) -> Pa
         if faults := _faults(files):
             count = f"{len(faults)} missing or altered, such as {faults[0]}"
             raise InputError(f"is not a true copy of mini-MIAS (files: {count})")
-        with archives.whole_folder(folder) as partial:
-            for name in files.keys() & {*_hashes(), "Info.txt", "Licence.txt", "README"}:
-                shutil.copyfile(files[name], partial / name)
-            if folder.exists():
-                folder.rename(Path(scratch, "old"))
+        (new := Path(scratch, "new")).mkdir()
+        for name in files.keys() & {*_hashes(), "Info.txt", "Licence.txt", "README"}:
+            shutil.copyfile(files[name], new / name)
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        new.rename(folder)
     return folder
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cadlib.datasets import cbis, coco, ddsm, inbreast, mias, yolo
-from cadlib.datasets.case_table import is_case_table, names_lesions, read_case_table
+from cadlib.datasets.case_table import IMAGE_FACTS, is_case_table, names_lesions, read_case_table
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.io import looks_like_image
 from cadlib.io.checks import PixelSize, naming
@@ -103,7 +103,7 @@ def _read_annotations(
         return Dataset([])
     tables = case_tables(path for path in files if path.parent in (folder, found[0].parent))
     rows = {row.path: row for path in tables for row in read_case_table(path, size, truth=False)}
-    facts = ("patient", "side", "view", "density", "pixel_size_mm")
+    facts = (*IMAGE_FACTS, "pixel_size_mm")
     merged = [
         replace(case, **{fact: value for fact in facts if (value := getattr(row, fact))})
         if (row := rows.get(case.path))

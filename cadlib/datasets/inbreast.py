@@ -51,7 +51,8 @@ def read_inbreast(folder: Path, files: list[Path], size: PixelSize | None) -> li
         case = Case.at(path, folder, size or INBREAST_PIXEL_MM, density=row.get("acr", ""))
         try:
             lesions = _lesions(outlines.get(number), row.get("bi_rads"), len(outlines))
-            cases.append(replace(case, lesions=lesions, locate=partial(fitted, lesions, None)))
+            locate = tuple(partial(fitted, lesion.outline, None) for lesion in lesions)
+            cases.append(replace(case, lesions=lesions, locate=locate))
         except InputError as error:
             cases.append(replace(case, fault=str(error)))
     return cases

@@ -1,13 +1,13 @@
 """Lesions drawn as mask pictures, turned into outlines in the image's own pixels."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cadlib.io import read_pixels
 from cadlib.io.checks import naming, same_proportions
-from cadlib.mammogram import InputError, Lesion, Mammogram
+from cadlib.mammogram import InputError, Mammogram
 
 SAME_LESION_MM = 5.0
 _MOST_LABELS = 8
@@ -19,31 +19,21 @@ def rescale(points: np.ndarray, old: tuple[int, ...], new: tuple[int, ...]) -> n
     return (points + 0.5) * np.divide(new, old)[::-1] - 0.5
 
 
-def fitted(
-    lesions: tuple[Lesion, ...], drawn_on: tuple[int, int] | None, image: Mammogram
-) -> tuple[Lesion, ...]:
-    """Lesions that were drawn on a picture of another shape, if given, cut to the image's edge."""
-    shape, result = image.pixels.shape, []
-    if lesions and not same_proportions(shape, drawn_on or shape):
+def fitted(outline: ArrayLike, drawn_on: tuple[int, int] | None, image: Mammogram) -> list:
+    """An outline that was drawn on a picture of another shape, if given, cut to the image."""
+    shape = image.pixels.shape
+    if not same_proportions(shape, drawn_on or shape):
         raise InputError("is cropped or stretched, so its overlay does not fit it")
-    for lesion in lesions:
-        points = rescale(np.asarray(lesion.outline), drawn_on or shape, shape)
-        inside = points.clip(0, (shape[1] - 1, shape[0] - 1))
-        touches = (np.abs(inside - points) <= 1).all(axis=1).any()  # if not, it will be refused
-        result.append(replace(lesion, outline=inside if touches else points))
-    return tuple(result)
+    points = rescale(np.asarray(outline), drawn_on or shape, shape)
+    inside = points.clip(0, (shape[1] - 1, shape[0] - 1))
+    touches = (np.abs(inside - points) <= 1).all(axis=1).any()  # if not, it will be refused
+    return [inside if touches else points]
 
 
-def from_masks(
-    lesions: tuple[Lesion, ...], masks: list[Path | None], image: Mammogram
-) -> tuple[Lesion, ...]:
-    """The lesions, each outlined by its mask file if it has one. A mask may hold several."""
-    result = []
-    for lesion, mask in zip(lesions, masks, strict=True):
-        with naming(f"its mask {mask and mask.name}"):
-            outlines = mask_outlines(read_pixels(mask), image) if mask else [lesion.outline]
-        result += [replace(lesion, outline=outline) for outline in outlines]
-    return tuple(result)
+def from_mask(mask: Path | None, outline: np.ndarray | None, image: Mammogram) -> list:
+    """The outlines in a mask file or, without one, the outline that is given."""
+    with naming(f"its mask {mask and mask.name}"):
+        return mask_outlines(read_pixels(mask), image) if mask else [outline]
 
 
 def mask_outlines(mask: np.ndarray, image: Mammogram) -> list[np.ndarray]:

@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 from cadlib.datasets.dataset import Case
-from cadlib.io import is_dicom
+from cadlib.io import header_text
 from cadlib.io.known import CBIS_SUBJECT
 from cadlib.paths import state_dir
 from cadlib.women import woman_key
@@ -33,16 +33,6 @@ def digest(record_number: str) -> str:
     """
     code = hmac.digest(_salt(state_dir() / "salt"), woman_key(record_number).encode(), "sha256")
     return f"id-{code[:8].hex()}"
-
-
-def header_patient(path: Path | None) -> str:
-    """A DICOM file's PatientID, which must not be shown; empty for any other file."""
-    with suppress(Exception):  # a file that cannot be read will say so when it is loaded
-        if path and is_dicom(path):
-            from cadlib.io.dicom import read_tag
-
-            return read_tag(path, "PatientID")
-    return ""
 
 
 def with_header_patients(cases: Sequence[Case]) -> Sequence[Case]:
@@ -68,7 +58,7 @@ def joined_by_headers(keys: pd.Series, paths: list[Path]) -> pd.Series:
 
 def _header_key(path: Path | None) -> str:
     """The key that a DICOM header gives the woman; empty if it names no woman."""
-    patient_id = header_patient(path)
+    patient_id = header_text(path, "PatientID")
     if cbis := CBIS_SUBJECT.search(patient_id):
         return cbis[1]  # public, and the key by which trained models know her
     useless = _NOBODY.fullmatch(patient_id) or _NAMES_A_VIEW.search(patient_id)

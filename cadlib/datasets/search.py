@@ -90,7 +90,7 @@ def images_in(folder: Path, size: PixelSize | None) -> list[Case]:
     except InputError as error:
         warnings.warn(f"{error}; its images are read without it", stacklevel=2)
         database = []
-    plain = [replace(case, lesions=(), locate=None, shape=None, fault="") for case in database]
+    plain = [replace(case, lesions=(), locate=(), shape=None, fault="") for case in database]
     if plain and any(cbis.TABLE_NAME.fullmatch(path.name) for path in files):
         return plain  # the other pictures are crops and masks
     listed = {case.path: case for case in plain} | _listed(files, size)

@@ -15,7 +15,7 @@ from cadlib.datasets.dataset import Case, Dataset
 from cadlib.datasets.tables import read_text
 from cadlib.io import looks_like_image
 from cadlib.io.checks import PixelSize, naming
-from cadlib.mammogram import InputError, Lesion, Mammogram
+from cadlib.mammogram import InputError, Lesion, Mammogram, box_outline
 
 
 def yolo_corners(boxes: ArrayLike, shape: ArrayLike) -> np.ndarray:
@@ -100,7 +100,7 @@ def _label_file(image: Path) -> Path:
 
 
 def _with_truth(case: Case, labels: dict[int, dict]) -> Case:
-    file, lesions, places = _label_file(Path(case.path or "")), [], []
+    file, lesions, locate = _label_file(Path(case.path or "")), [], []
     try:
         with naming(f"its labels {file.name}"):
             rows = yolo_rows(file) if file.exists() else {}
@@ -113,20 +113,15 @@ def _with_truth(case: Case, labels: dict[int, dict]) -> Case:
                     )
                 if labels[int(number)]["kind"] != "normal":
                     lesions.append(Lesion(**labels[int(number)]))
-                    places.append(place)
+                    locate.append(partial(_outline, place))
     except InputError as error:
         return replace(case, fault=str(error))
-    return replace(case, lesions=tuple(lesions), locate=partial(_outlined, lesions, places))
+    return replace(case, lesions=tuple(lesions), locate=tuple(locate))
 
 
-def _outlined(lesions: list[Lesion], places: list[list], image: Mammogram) -> tuple[Lesion, ...]:
-    if lesions and image.quarter_turns:
+def _outline(place: list[float], image: Mammogram) -> list:
+    if image.quarter_turns:
         raise InputError("has a rotation tag, so it is not known which way up its labels are")
-    shape = image.pixels.shape
-    outlines = [
-        Lesion.box("", *yolo_corners(place, shape)).outline
-        if len(place) == 4
-        else np.reshape(place, (-1, 2)) * shape[::-1] - 0.5
-        for place in places
-    ]
-    return tuple(replace(x, outline=line) for x, line in zip(lesions, outlines, strict=True))
+    if len(place) == 4:
+        return [box_outline(*yolo_corners(place, image.pixels.shape))]
+    return [np.reshape(place, (-1, 2)) * image.pixels.shape[::-1] - 0.5]

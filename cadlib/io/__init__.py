@@ -1,6 +1,7 @@
 """One file, or one array, to a `Mammogram`. Taught in notebooks 01 and 14."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -80,6 +81,16 @@ def read_pixels(path: Path) -> np.ndarray:
 
         return read_dicom_pixels(path)[0]
     return ddsm.read_ljpeg(path) if ddsm.is_ljpeg(path) else as_grey(pictures.read_picture(path))
+
+
+def header_text(path: Path | None, keyword: str) -> str:
+    """One attribute of a DICOM file's header, in capitals; empty for any other file."""
+    with suppress(Exception):  # a file that cannot be read will say so when it is loaded
+        if path and is_dicom(path):
+            from cadlib.io.dicom import read_tag
+
+            return read_tag(path, keyword)
+    return ""
 
 
 def looks_like_image(path: Path) -> bool:

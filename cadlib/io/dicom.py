@@ -10,7 +10,7 @@ import numpy as np
 import pydicom
 from pydicom import uid
 from pydicom.encaps import generate_frames
-from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
+from pydicom.pixels import apply_color_lut, pixel_array
 
 from cadlib.io import dicom_tags as tags
 from cadlib.io import jpeg
@@ -34,10 +34,8 @@ def read_dicom(path: Path, size: PixelSize | None, decode: bool) -> Mammogram:
         header = _image_header(path)
         tags.check_mammogram(header)
         spacing, side, view = tags.pixel_size(header), tags.side(header), tags.view(header)
-        turns, cbis = (
-            tags.quarter_turns(header),
-            CBIS_SUBJECT.search(tags.words(header, "PatientID")),
-        )
+        turns = tags.quarter_turns(header)
+        cbis = CBIS_SUBJECT.search(tags.words(header, "PatientID"))
     if cbis:
         if cbis[4]:
             raise InputError("is a mask or a crop from CBIS-DDSM, not a whole mammogram")
@@ -119,13 +117,8 @@ def _decode(path: Path) -> tuple[pydicom.Dataset, np.ndarray]:
 def _stored_values(header: pydicom.Dataset, syntax: uid.UID) -> np.ndarray:
     if syntax in _CODECS:
         return _decompress(header, syntax)
-    try:
-        get_decoder(syntax)
-    except NotImplementedError:
-        raise InputError(
-            f"is compressed as {syntax.name}, for which there is no codec here; "
-            "export it uncompressed"
-        ) from None
+    if syntax not in (*uid.UncompressedTransferSyntaxes, uid.RLELossless):
+        raise InputError(f"is in {syntax.name}, which has no codec here; export it uncompressed")
     if not syntax.is_compressed:
         held = len(header.get("PixelData") or header.FloatPixelData)
         row = header.Columns * header.SamplesPerPixel * header.BitsAllocated / 8

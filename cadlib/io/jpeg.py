@@ -56,11 +56,6 @@ def frame(segments: dict[int, bytes]) -> tuple[int, int, int, int]:
     return bits, rows, columns, channels
 
 
-def dialects_differ(segments: dict[int, bytes]) -> bool:
-    """Whether PVRG and the standard would read this lossless stream differently."""
-    return segments[SCAN][-3] in (2, 3, 6, 7)
-
-
 def decode_ljpeg(data: bytes, name: str = "the LJPEG") -> np.ndarray:
     """The raw samples of a lossless JPEG written by PVRG, as DDSM's files are.
 

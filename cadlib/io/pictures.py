@@ -82,10 +82,8 @@ def read_png(path: Path) -> np.ndarray:
     """PNG through libpng, since Pillow cuts 16-bit RGB down to 8 bits."""
     import imagecodecs
 
-    with path.open("rb") as file:
-        columns, rows = struct.unpack(">16xII", file.read(24))
-    check_shape(rows, columns)
     data = path.read_bytes()
+    check_shape(*struct.unpack_from(">16xII", data)[::-1])
     if b"IEND" not in data:
         raise InputError("is cut off: the PNG has no end marker")
     return imagecodecs.png_decode(data)
@@ -123,7 +121,8 @@ def read_jpeg(path: Path) -> np.ndarray:
     data = path.read_bytes()
     segments, _ = jpeg.split(data)
     bits, *_ = jpeg.frame(segments)
-    if jpeg.LOSSLESS in segments and jpeg.dialects_differ(segments):
+    # With these predictors, DDSM's codec and the standard read the first row differently.
+    if jpeg.LOSSLESS in segments and segments[jpeg.SCAN][-3] in (2, 3, 6, 7):
         raise InputError(
             "is a lossless JPEG that DDSM's codec and the standard read differently; "
             "if it is from DDSM, give it back its name, ending in .LJPEG"
