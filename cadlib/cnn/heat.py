@@ -102,7 +102,8 @@ def heat_peaks(heat: np.ndarray, mask: np.ndarray) -> np.ndarray:
     numbers, seeds = np.arange(len(summits)) + 1, np.zeros(heat.shape, int)
     seeds[tuple(summits.T)] = numbers
     hills = watershed(-heat, seeds, connectivity=2, mask=mask)
-    above = (heat - np.append(np.inf, heat[tuple(summits.T)] - TOP)[hills]).clip(0)
+    feet = np.concatenate([[np.inf], heat[tuple(summits.T)] - TOP])  # the air is hill 0
+    above = (heat - feet[hills]).clip(0)
     kept = numbers[:MOST_PEAKS]
     centroids = np.reshape(ndimage.center_of_mass(above, hills, kept), (-1, 2))
     radii = 2 * MAP_MM * np.sqrt(ndimage.sum_labels(above > 0, hills, kept) / np.pi)
