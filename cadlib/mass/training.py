@@ -153,9 +153,7 @@ def _learner(kind: Any, rows: int, seed: int) -> Any:
             random_state=seed,
         )
     if kind == "linear":
-        # Light examples make the penalty strong: this is C = 0.03, in any version's words.
-        line = LogisticRegression(class_weight={False: 0.03, True: 0.03}, max_iter=40)
-        return make_pipeline(StandardScaler(), line)
+        return make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / 0.03, max_iter=40))
     network = MLPClassifier(
         64,
         alpha=0.8,
