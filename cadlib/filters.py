@@ -1,12 +1,13 @@
-"""Small image filters that several detectors share: blur, patches, peaks and morphology.
+"""Small image filters that several detectors share: blur, patches, peaks, morphology and contours.
 
 The morphology uses a square structuring element. Each function equals its namesake in
 `scipy.ndimage`, which the tests check, and is faster on masks; see docs/speed.md.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from contourpy import contour_generator
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
@@ -215,6 +216,24 @@ def filled(mask: np.ndarray) -> np.ndarray:
     """
     gaps, _ = ndimage.label(~_padded(mask, 1))
     return gaps[1:-1, 1:-1] != gaps[0, 0]
+
+
+def contours(mask: np.ndarray, level: float = 0.5) -> list[np.ndarray]:
+    """Trace the edges of a mask, by marching squares.
+
+    Parameters
+    ----------
+    mask : (rows, columns) array of bool
+    level : float
+        Where an edge lies between a false pixel (0) and a true one (1).
+
+    Returns
+    -------
+    contours : list of (n, 2) arrays
+        Each is a closed path of (x, y), in pixels.
+    """
+    edges: Any = contour_generator(z=np.pad(mask, 1), line_type="Separate").lines(level)
+    return [edge - 1 for edge in edges]
 
 
 def _over_squares(combine: np.ufunc, mask: np.ndarray, size: int, margin: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The way back from a detector's working images to the file that the user gave."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -41,7 +42,16 @@ class Frame:
 
     @classmethod
     def whole(cls, pixels: np.ndarray) -> Self:
-        """The frame of a (rows, columns) image as it stands."""
+        """Make the frame of an image as it stands.
+
+        Parameters
+        ----------
+        pixels : (rows, columns) array
+
+        Returns
+        -------
+        frame : Frame
+        """
         rows, columns = pixels.shape
         return cls(0, 0, columns, rows, (rows, columns))
 
@@ -58,8 +68,7 @@ class Frame:
         points : (..., 2) array of float
             (x, y) in the file's pixels.
         """
-        matrix, origin = self._affine()
-        return np.asarray(points, float) @ matrix.T + origin
+        return transform(self.matrix, points)
 
     def from_file(self, points: ArrayLike) -> np.ndarray:
         """Map points of the file to a working image: the inverse of `to_file`.
@@ -74,8 +83,7 @@ class Frame:
         points : (..., 2) array of float
             (x, y) in working pixels.
         """
-        matrix, origin = self._affine()
-        return (np.asarray(points, float) - origin) @ np.linalg.inv(matrix).T
+        return transform(np.linalg.inv(self.matrix), points)
 
     def as_in_file(self, image: np.ndarray) -> np.ndarray:
         """Undo the mirror and the turns, so that a working image can be drawn over the file.
@@ -92,10 +100,26 @@ class Frame:
         """
         return np.rot90(image[:, ::-1] if self.mirrored else image, -self.quarter_turns)
 
-    def _affine(self) -> tuple[np.ndarray, np.ndarray]:
-        """The matrix and offset that take the centre of the working image to the rectangle's."""
+    @property
+    def corners(self) -> np.ndarray:
+        """The rectangle's (x, y) in the file's pixels, as the rows top-left and bottom-right."""
+        return np.add((self.left, self.top), [(0, 0), (self.width, self.height)]) - 0.5
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """The 3 × 3 affine map to the file. It takes the image's centre to the rectangle's."""
         size, working_size = np.array([self.width, self.height]), np.array(self.shape[::-1])
         turn = np.linalg.matrix_power(_QUARTER_TURN_BACK, self.quarter_turns % 4)
-        matrix = size[:, None] * turn * (-1 if self.mirrored else 1, 1) / working_size
+        linear = size[:, None] * turn * (-1 if self.mirrored else 1, 1) / working_size
         centre = (self.left, self.top) + (size - 1) / 2
-        return matrix, centre - matrix @ (working_size - 1) / 2
+        return affine(linear, centre - linear @ (working_size - 1) / 2)
+
+
+def affine(linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """The 3 × 3 matrix that applies a 2 × 2 one to (x, y, 1), and then adds a shift."""
+    return np.vstack([np.column_stack([linear, shift]), (0, 0, 1)])
+
+
+def transform(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
+    """(..., 2) points, mapped by an affine matrix."""
+    return np.asarray(points, float) @ matrix[:2, :2].T + matrix[:2, 2]

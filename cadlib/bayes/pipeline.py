@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from cadlib.bayes import classifier, clusters, features, grain, healthy, search, synthesis
 from cadlib.bayes.modelling_constant import choose_k
-from cadlib.breast import Breast, pectoral_muscle, prepare
+from cadlib.breast.pectoral import pectoral_muscle
+from cadlib.breast.preparation import Breast, prepare, refuse_coarse
 from cadlib.detection import Candidates
 from cadlib.filters import local_maxima
 from cadlib.mammogram import InputError, Mammogram
@@ -36,11 +37,7 @@ def run(image: Mammogram, steps: Steps, use: SimpleNamespace) -> Candidates:
     candidates : Candidates
         The clusters and their spots, on 0.2 mm pixels.
     """
-    if (size := max(image.pixel_size_mm)) > COARSEST_MM + 1e-6:
-        raise InputError(
-            f"pixels of {size:.3g} mm are too coarse for method 'bayes': a microcalcification is "
-            f"about 0.3 mm across, so it needs pixels of {COARSEST_MM} mm or finer"
-        )
+    refuse_coarse(image, COARSEST_MM, "method 'bayes'")
     breast = steps.run("breast", prepare, image, PIXEL_MM, crop=use.search == "breast")
     film = steps.run("film", getattr, breast, "pixels")
     bright = steps.run("otsu mask", search.otsu_mask, film, breast.mask)

@@ -147,6 +147,24 @@ def skin_distance(breast: Breast) -> np.ndarray:
     return enlarged.clip(0) * breast.mask
 
 
+def refuse_coarse(image: Mammogram, coarsest_mm: float, needed_by: str) -> None:
+    """Raise `InputError` if an image's pixels are too large to show microcalcifications.
+
+    Parameters
+    ----------
+    image : Mammogram
+    coarsest_mm : float
+        The longest side that a pixel may have, in mm.
+    needed_by : str
+        For the message, such as "method 'bayes'".
+    """
+    if (size := max(image.pixel_size_mm)) > coarsest_mm + 1e-6:
+        raise InputError(
+            f"pixels of {size:.3g} mm are too coarse to show microcalcifications, which are about "
+            f"0.3 mm across; {needed_by} needs {coarsest_mm} mm or finer"
+        )
+
+
 def _check_film(film: np.ndarray, file_mm: np.ndarray) -> None:
     if film.size == 0:
         raise InputError("no breast found: the image is blank")

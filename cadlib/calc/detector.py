@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
-from cadlib.breast import prepare
+from cadlib.breast.preparation import prepare, refuse_coarse
 from cadlib.calc import benign, clusters, location, spots
 from cadlib.calc.features import describe_peaks
 from cadlib.calc.glare import glare_weight
@@ -156,7 +156,7 @@ class CalcDetector(Detector):
         rng, examples = np.random.default_rng(seed), []
         for film in films:
             if not _has_calcifications(film):
-                _refuse_coarse(film, f"{film.name}: ")
+                refuse_coarse(film, COARSEST_PIXEL_MM, f"teaching on {film.name}")
                 for _ in range(rounds):
                     examples.append(spot_examples(film, self.measure, rng, decoys, scanners))
         if not examples:
@@ -193,7 +193,7 @@ class CalcDetector(Detector):
 
     def propose(self, image: Mammogram, steps: Steps) -> Candidates:
         self._check_trained()
-        _refuse_coarse(image)
+        refuse_coarse(image, COARSEST_PIXEL_MM, "method 'calc'")
         breast = steps.run("breast", prepare, image, spots.PIXEL_MM)
         pixels = steps.run("film", getattr, breast, "pixels")
         self.measure(pixels, breast.mask, steps)
@@ -250,6 +250,7 @@ class CalcDetector(Detector):
 
     @classmethod
     def load(cls, path: str | PathLike) -> Self:
+        """Read what `save` wrote. A parameter that the file lacks is turned off."""
         return super().load(path).set_params(**_RELEASED | read_model(path)[0]["params"])
 
     def _check_trained(self) -> None:
@@ -271,12 +272,3 @@ class CalcDetector(Detector):
 
 def _has_calcifications(image: Any) -> bool:
     return any(lesion.is_target("calcification") for lesion in image.lesions)
-
-
-def _refuse_coarse(image: Mammogram, prefix: str = "") -> None:
-    if max(image.pixel_size_mm) > COARSEST_PIXEL_MM:
-        raise InputError(
-            f"{prefix}pixels of {max(image.pixel_size_mm):.3g} mm are too coarse to show "
-            f"microcalcifications, which are about 0.1 to 0.5 mm wide; "
-            f"method 'calc' needs {COARSEST_PIXEL_MM} mm or finer"
-        )

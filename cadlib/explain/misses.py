@@ -13,7 +13,6 @@ from cadlib.detection import Detection, Gate, Mark
 from cadlib.detector import Detector
 from cadlib.evaluation.matching import HIT_DISTANCE_MM, hits, overlap_ratios
 from cadlib.explain.recorded import Recorded
-from cadlib.frame import Frame
 from cadlib.mammogram import KINDS, Lesion, circle_outline
 
 FRAME, CANDIDATE, SCORE, RANK = "working area", "candidate", "score", "rank"
@@ -51,7 +50,7 @@ class Explanation:
         detector = self.found.detector
         if isinstance(detector, Recorded) and self.lesion in self.found.image.lesions:
             return self.lesion in detector.best_hits
-        return detector.kind == "any" or self.lesion.is_target(detector.kind)
+        return self.lesion.is_target(detector.kind)
 
     @cached_property
     def region(self) -> np.ndarray:
@@ -80,7 +79,7 @@ class Explanation:
     def caveats(self) -> list[str]:
         """Reasons to read the outcome with care."""
         detector, notes = self.found.detector, []
-        if detector.kind != "any" and not self.lesion.is_target(detector.kind):
+        if not self.lesion.is_target(detector.kind):
             notes.append(f"It is a {self.lesion.kind}; this detector looks for {detector.kind}.")
         if detector.has_seen(self.found.image):
             notes.append("The model was trained on this woman, so its scores here are too good.")
@@ -134,7 +133,7 @@ def why_missed(found: Detection, lesion: Any = None) -> Explanation:
     if lesion.outline is None:
         raise ValueError(f"this {lesion.kind} has no known location, so it cannot be followed")
 
-    if (place := best_hit(found, lesion)) is None:
+    if (place := _best_hit(found, lesion)) is None:
         return Explanation(found, lesion, gates_without_candidate(found, lesion), None)
     # A hit can lie just outside the outline, so it outranks whatever failed inside it.
     best = found.candidates[place]
@@ -151,7 +150,7 @@ def explain_all(found: Detection) -> list[Explanation]:
     return [why_missed(found, x) for x in found.image.lesions if x.outline is not None]
 
 
-def best_hit(found: Detection, lesion: Lesion) -> int | None:
+def _best_hit(found: Detection, lesion: Lesion) -> int | None:
     """The index in `found.candidates` of the best one that hits a lesion, if any does."""
     if isinstance(found.detector, Recorded) and lesion in found.detector.best_hits:
         return found.detector.best_hits[lesion]  # a report may have its own hit rule
@@ -198,8 +197,7 @@ def _proposal_gates(found: Detection, lesion: Lesion) -> list[Gate]:
     """The tests of candidate detection: the frame, the breast mask, and the detector's own."""
     region = _region(found, lesion)
     if not region.any():
-        corners = frame_corners(found.frame)
-        nearest = np.clip(lesion.centre, corners.min(axis=0), corners.max(axis=0))
+        nearest = np.clip(lesion.centre, *found.frame.corners)
         gap = np.hypot(*((lesion.centre - nearest) * found.image.mm_per_xy))
         text = f"Its centre is {gap:.1f} mm outside the part of the image that the detector reads."
         return [Gate(FRAME, False, gap, 0, text)]
@@ -213,11 +211,6 @@ def _proposal_gates(found: Detection, lesion: Lesion) -> list[Gate]:
             gate = Gate(name, share >= 0.5, share, 0.5, text)
             return own if name in (x.step for x in own) else [gate, *own]
     return own
-
-
-def frame_corners(frame: Frame) -> np.ndarray:
-    """Two opposite corners of a frame, as (x, y) in the file's pixels."""
-    return frame.to_file([(-0.5, -0.5), (frame.shape[1] - 0.5, frame.shape[0] - 0.5)])
 
 
 def values_in(images: np.ndarray, region: np.ndarray) -> np.ndarray:

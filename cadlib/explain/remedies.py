@@ -36,11 +36,8 @@ def with_changes(detector: Detector, changes: dict[str, Any]) -> Detector:
 
 def remarked(found: Detection, detector: Detector) -> Detection:
     """The same scored candidates, at the threshold and cap of another detector."""
-    detector.rank(found.table[:0])  # this checks the threshold and the cap
-    table = found.table
-    cap = len(table) if detector.max_marks is None else detector.max_marks
-    marked = (table["score"] > detector.threshold) & (np.arange(len(table)) < cap)
-    return replace(found, detector=detector, table=table.assign(marked=marked))
+    marked = detector.is_marked(found.table["score"].to_numpy())
+    return replace(found, detector=detector, table=found.table.assign(marked=marked))
 
 
 def settings_of(spec: Any) -> list[Any]:

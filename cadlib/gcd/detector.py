@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from cadlib.breast import Breast, pectoral_muscle, prepare
+from cadlib.breast.pectoral import pectoral_muscle
+from cadlib.breast.preparation import Breast, prepare, refuse_coarse
 from cadlib.detection import Candidates, Detection, Gate, Mark
 from cadlib.filters import eroded
 from cadlib.gcd import specks
@@ -172,12 +173,8 @@ class GCD(PresetDetector):
 
     def propose(self, image: Mammogram, steps: Steps) -> Candidates:
         self._check_parameters()
-        speck, size = self.scale == "speck", max(image.pixel_size_mm)
-        if speck and size > specks.COARSEST_PIXEL_MM:
-            raise InputError(
-                f"pixels of {size:.3g} mm are too coarse to show microcalcifications: 'gcd' needs "
-                f"{specks.COARSEST_PIXEL_MM} mm or finer, or scale='paper'"
-            )
+        if speck := self.scale == "speck":
+            refuse_coarse(image, specks.COARSEST_PIXEL_MM, "method 'gcd', unless scale='paper',")
         breast = steps.run("breast", prepare, image, self.pixel_mm, region=self.region)
         grid = tuple(max(1, n // self.stride) for n in breast.mask.shape)
         where = self.skip_muscle, image.view, grid, specks.RIM_MM * speck

@@ -1,5 +1,6 @@
 """Fuzzy C-means clustering (§2.3). Taught in notebook 06."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -37,6 +38,7 @@ def memberships(samples: np.ndarray, centres: np.ndarray, m: float) -> np.ndarra
     return grades / grades.sum(axis=1, keepdims=True)
 
 
+@dataclass(eq=False, repr=False)
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
     """Fuzzy C-means: clusters to which every sample belongs by degrees.
 
@@ -62,21 +64,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         Each sample's nearest centre.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        m: float = 2.0,
-        init: ArrayLike | None = None,
-        max_iter: int = 100,
-        tol: float = 1e-3,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.m = m
-        self.init = init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_clusters: int = 3
+    m: float = 2.0
+    init: ArrayLike | None = None
+    max_iter: int = 100
+    tol: float = 1e-3
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Alternate between the memberships and the centres, which are means weighted by them.
@@ -112,20 +105,6 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         self.labels_ = grades.argmax(axis=1)
         return self
 
-    def memberships(self, X: ArrayLike) -> np.ndarray:
-        """Compute the memberships of new samples.
-
-        Parameters
-        ----------
-        X : (samples, features) array_like
-
-        Returns
-        -------
-        memberships : (samples, n_clusters) array
-        """
-        check_is_fitted(self)
-        return memberships(validate_data(self, X, reset=False), self.cluster_centers_, self.m)
-
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Find the nearest centre of each sample.
 
@@ -137,4 +116,5 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         -------
         labels : (samples,) array of int
         """
-        return self.memberships(X).argmax(axis=1)
+        check_is_fitted(self)
+        return cdist(validate_data(self, X, reset=False), self.cluster_centers_).argmin(axis=1)

@@ -58,9 +58,8 @@ def segmentation_gates(
     if "clusters" in steps:
         most = int(label((steps["opened"] & region), np.ones((3, 3)))[1])
         kept = bool((steps["clusters"] & region).any())
-        text = (
-            f"It holds {most} specks; a cluster is {FEWEST_SPECKS} with gaps under {GROUP_MM} mm."
-        )
+        rule = f"a cluster is {FEWEST_SPECKS} with gaps under {GROUP_MM} mm"
+        text = f"It holds {most} candidate microcalcifications; {rule}."
         gates.append(Gate("clusters", kept, most, FEWEST_SPECKS, text))
 
     groups = label_segments(steps.get("clusters", steps["opened"]), min_pixels=1)

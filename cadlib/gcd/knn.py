@@ -1,5 +1,6 @@
 """Nearest neighbours among each class's cluster centres (§2.3, Eq. 8). Taught in notebook 06."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -64,6 +65,7 @@ def neighbours_to_use(k: int, clusters_asked: int, clusters_made: int) -> int:
     return max(1, round(k * clusters_made / clusters_asked))
 
 
+@dataclass(eq=False, repr=False)
 class ClusterKNN(ClassifierMixin, BaseEstimator):
     """Summarise each class by fuzzy C-means, then let the nearest centres vote.
 
@@ -84,19 +86,11 @@ class ClusterKNN(ClassifierMixin, BaseEstimator):
         In the order of `classes_`.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 40,
-        k: int = 50,
-        m: float = 2.0,
-        weight_power: float = 0,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.k = k
-        self.m = m
-        self.weight_power = weight_power
-        self.random_state = random_state
+    n_clusters: int = 40
+    k: int = 50
+    m: float = 2.0
+    weight_power: float = 0
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the centres of each class.

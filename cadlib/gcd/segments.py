@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from contourpy import contour_generator
 from scipy import ndimage
 
-from cadlib.filters import filled, opened
+from cadlib.filters import contours, filled, opened
 
 MIN_PIXELS = 9
 #: The morphological opening of step 2, which removes thin strands of alarm pixels.
@@ -53,8 +52,7 @@ def measure_segments(segments: np.ndarray, pixel_mm: float) -> dict[str, Any]:
     rows, columns = np.divmod(np.flatnonzero(inside), segments.shape[1])
     areas, x, y = (np.bincount(segments[inside] - 1, sums) for sums in (None, columns, rows))
     # Just above 0.5, segments that meet at a corner stay apart, and a point rounds into its own.
-    contours: Any = contour_generator(z=np.pad(inside, 1), line_type="Separate").lines(0.501)
-    outlines = [contour - 1 for contour in contours]
+    outlines = contours(inside, 0.501)
     outlines.sort(key=lambda outline: segments[round(outline[0, 1]), round(outline[0, 0])])
     radii = np.sqrt(areas / np.pi) * pixel_mm
     return {"x": x / areas, "y": y / areas, "radius_mm": radii, "outline": outlines}

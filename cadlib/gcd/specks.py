@@ -69,5 +69,15 @@ def group_specks(alarms: np.ndarray, pixel_mm: float) -> np.ndarray:
 
 
 def odd_pixels(mm: float, pixel_mm: float) -> int:
-    """The odd number of pixels that is nearest to a length in mm."""
+    """Find the odd number of pixels that is nearest to a length.
+
+    Parameters
+    ----------
+    mm, pixel_mm : float
+        The length, and the side of a pixel.
+
+    Returns
+    -------
+    pixels : int
+    """
     return 2 * int(mm / pixel_mm / 2 + 1e-6) + 1

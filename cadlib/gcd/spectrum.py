@@ -49,10 +49,12 @@ class Waves:
     sines: np.ndarray
 
     def below(self, limit: float) -> Waves:
+        """Only the waves of up to `limit` cycles per frame."""
         keep = slice(np.searchsorted(self.frequencies, limit, side="right"))
         return Waves(self.frequencies[keep], self.cosines[:, keep], self.sines[:, keep])
 
     def at(self, pixels: np.ndarray) -> Waves:
+        """The same waves, sampled only at these pixels."""
         return Waves(self.frequencies, self.cosines[pixels], self.sines[pixels])
 
 

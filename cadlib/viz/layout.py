@@ -165,6 +165,7 @@ def _ticks(panel: Panel) -> int:
 
 
 def foot(panel: Panel, width: float) -> int:
+    """The depth of all that lies beneath a panel's axes: ticks, legend and colour bar."""
     if isinstance(panel, Plot):
         return _ticks(panel) + _key_depth(panel.key, width)
     labelled = isinstance(panel.colour_bar, str)

@@ -9,7 +9,8 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import IdentityTransform
 from PIL import Image
 
-from cadlib.viz.picture import Layer, Picture
+from cadlib.viz.overlays import Layer
+from cadlib.viz.picture import Picture
 from cadlib.viz.style import PLAIN, scale_bar_mm
 
 _BACKING = {"facecolor": "black", "alpha": 0.65, "linewidth": 0, "pad": 1}

@@ -1,43 +1,27 @@
 """A light description of an image with things drawn over it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from contourpy import contour_generator
 from numpy.typing import ArrayLike
 
 from cadlib.breast import prepare
-from cadlib.detection import Detection, Mark
+from cadlib.detection import Detection
 from cadlib.frame import Frame
-from cadlib.mammogram import InputError, Lesion, Mammogram, circle_outline
-from cadlib.viz.style import SWATCH, hex_colour
+from cadlib.mammogram import InputError, Mammogram
+from cadlib.viz.overlays import Overlays
 
-_WIDTHS = {"mark": 2, "candidate": 1.5, "white": 1, "grey": 1}
-_LOOKS = {"lines": {}, "dots": {"marker": "o", "ls": ""}, "tint": SWATCH}
-_BREASTS: WeakKeyDictionary[Mammogram, np.ndarray] = WeakKeyDictionary()
+_BREASTS: WeakKeyDictionary[Mammogram, Frame] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Layer:
-    """Things of one colour: "lines" (a list of paths), "dots", a "tint" (a mask) or a "note"."""
-
-    kind: str
-    data: Any
-    colour: str
-    label: str = ""
-    size: float = 1.5
-
-
-class Picture:
-    """An image and its overlays. Each method adds one and returns the picture, so calls chain.
+class Picture(Overlays):
+    """An image and what lies over it. Each method of `Overlays` adds a layer, and calls chain.
 
     Nothing is drawn until it is given to `show`, `panels` or `live`, or ends a notebook cell.
-    Overlays are placed in (x, y) pixels of the array or mammogram. An overlay with a `label`
-    appears in the legend. A `colour` is a name from `COLOURS`, or any that Matplotlib knows.
+    The overlays are `truth`, `marks`, `contour`, `tint`, `points`, `circles`, `box`, `outline`,
+    `lines` and `note`. They are placed in (x, y) pixels of the array or mammogram.
 
     Parameters
     ----------
@@ -105,22 +89,20 @@ class Picture:
         self.array = np.asarray(source)
         if not self.array.size or self.array.ndim < 2 or self.array.shape[2:] not in [(), (3,)]:
             raise ValueError(f"a picture needs a 2-D or RGB array, got shape {self.array.shape}")
-        #: Where the array lies, as the rows (left, top) and (right, bottom).
         self.extent = np.array([(0, 0), self.array.shape[1::-1]]) - 0.5
         if extent is not None:
             if pixel_mm is not None or frame is not None:
                 raise ValueError("extent= is for a plain array, with no pixel size and no frame")
             self.extent = np.array(extent, float)[[[0, 3], [1, 2]]]
         elif isinstance(found, Detection) and step is not None:
-            self.extent = _corners(found.frame)
+            self.extent = found.frame.corners
         self.mm_per_xy = None if pixel_mm is None else np.broadcast_to(pixel_mm, 2)[::-1]
         self.title, self.labels = title, (xlabel, ylabel)
         self.frame, self.colour_bar = frame, colour_bar
         self.cmap = "RdBu_r" if cmap == "signed" else cmap
         self.limits = limits or value_range(self.array, symmetric=cmap == "signed")
-        self.layers: list[Layer] = []
+        self.layers, self._mark_centres = [], []
         self._crop_to = crop if isinstance(crop, Mammogram) else image if crop else None
-        self._mark_centres: list[tuple[float, float]] = []
         if image and not bare:
             self.truth(image).marks(found.marks if found else [])
 
@@ -130,14 +112,9 @@ class Picture:
         if self._crop_to is None:
             return self.extent
         outlines = [x.outline for x in self._crop_to.lesions if x.outline is not None]
-        points = np.vstack([_breast_corners(self._crop_to), *outlines, *self._mark_centres])
+        points = np.vstack([breast_frame(self._crop_to).corners, *outlines, *self._mark_centres])
         points = self.from_file(points)
         return np.array([points.min(axis=0), points.max(axis=0)])
-
-    @property
-    def units(self) -> np.ndarray:
-        """The width and height of a pixel: in mm where that is known, else 1."""
-        return np.ones(2) if self.mm_per_xy is None else self.mm_per_xy
 
     @property
     def aspect(self) -> float:
@@ -147,125 +124,60 @@ class Picture:
             size *= self.array.shape[1::-1] / np.ptp(self.extent, axis=0)
         return size[1] / size[0]
 
-    @property
-    def key(self) -> dict[str, dict[str, Any]]:
-        """By label, how each overlay looks in the legend."""
-        return {x.label: {"color": x.colour, **_LOOKS[x.kind]} for x in self.layers if x.label}
-
     def in_view(self) -> np.ndarray:
-        """The part of the array that is shown."""
+        """Cut out the part of the array that is shown.
+
+        Returns
+        -------
+        part : (rows, columns) or (rows, columns, 3) array
+        """
         across = (self.view - self.extent[0]) / (self.extent[1] - self.extent[0])
         (x0, y0), (x1, y1) = np.rint(np.clip(across, 0, 1) * self.array.shape[1::-1]).astype(int)
         return self.array[y0:y1, x0:x1]
 
     def stretch(self) -> Self:
-        """Spread the colour map over the values in view. Zero stays central if it was."""
+        """Spread the colour map over the values in view. Zero stays central if it was.
+
+        Returns
+        -------
+        self : Picture
+        """
         if (seen := self.in_view()).size and seen.dtype != bool:
             self.limits = value_range(seen, symmetric=self.limits[0] == -self.limits[1])
         return self
 
     def zoom(self, centre: ArrayLike, width: float, height: float | None = None) -> Self:
-        """Show only a window about (x, y), sized in mm (in pixels, if their size is not known)."""
+        """Show only a window about a point.
+
+        Parameters
+        ----------
+        centre : (x, y)
+        width, height : float
+            In mm, or in pixels if their size is not known. By default the window is square.
+
+        Returns
+        -------
+        self : Picture
+        """
         half = np.array([width, height or width]) / self.units / 2
         half *= np.sign(self.extent[1] - self.extent[0])
         self.view = np.asarray(centre, float) + np.array([-half, half])
         return self
 
-    def lines(
-        self, paths: Iterable[ArrayLike], colour: str = "mark", label: str = "", width: float = 0
-    ) -> Self:
-        """Open paths, each an (n, 2) array."""
-        width = width or _WIDTHS.get(colour, 1.5)
-        return self._add("lines", [np.asarray(path, float) for path in paths], colour, label, width)
-
-    def outline(self, polygon: ArrayLike, colour: str = "mark", label: str = "") -> Self:
-        """A closed polygon."""
-        return self.lines([_closed(polygon)], colour, label)
-
-    def box(
-        self, x0: float, y0: float, x1: float, y1: float, colour: str = "mark", label: str = ""
-    ) -> Self:
-        """A rectangle between two opposite corners."""
-        return self.outline([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], colour, label)
-
     def inset(self, other: Picture) -> Self:
-        """A white box round what a closer picture of the same image shows."""
+        """Add a white box round what another picture shows.
+
+        Parameters
+        ----------
+        other : Picture
+            A closer picture of the same image.
+
+        Returns
+        -------
+        self : Picture
+        """
         (left, top), (right, bottom) = other.view
         return self.box(left, top, right, bottom, "white")
-
-    def circles(
-        self, centres: ArrayLike, radius: ArrayLike, colour: str = "mark", label: str = ""
-    ) -> Self:
-        """Circles with one radius or one each, in mm (in pixels, if their size is not known)."""
-        centres = np.reshape(centres, (-1, 2))
-        radii = np.broadcast_to(radius, len(centres))
-        rings = [circle_outline(*c, *r / self.units) for c, r in zip(centres, radii, strict=True)]
-        return self.lines([_closed(ring[::2]) for ring in rings], colour, label)
-
-    def points(
-        self, points: ArrayLike, colour: str = "mark", label: str = "", size: float = 4
-    ) -> Self:
-        """Dots at (n, 2) positions."""
-        return self._add("dots", np.reshape(points, (-1, 2)), colour, label, size)
-
-    def contour(self, mask: np.ndarray, colour: str = "mark", label: str = "") -> Self:
-        """The edge of a mask that covers the array, at any resolution."""
-        scale = (self.extent[1] - self.extent[0]) / mask.shape[::-1]
-        edges: Any = contour_generator(z=np.pad(mask.astype(bool), 1)).lines(0.5)
-        return self.lines([(edge - 0.5) * scale + self.extent[0] for edge in edges], colour, label)
-
-    def tint(
-        self, mask: np.ndarray, colour: str = "mark", label: str = "", opacity: float = 0.45
-    ) -> Self:
-        """A wash of colour over a mask that covers the array, at any resolution."""
-        return self._add("tint", np.asarray(mask, bool), colour, label, opacity)
-
-    def note(self, point: ArrayLike, text: str, colour: str = "white") -> Self:
-        """Words just above (x, y)."""
-        return self._add("note", (np.asarray(point, float), text), colour, "", 0)
-
-    def truth(
-        self,
-        lesions: Mammogram | Iterable[Lesion],
-        colour: str = "truth",
-        label: str = "ground truth",
-    ) -> Self:
-        """The ground truth: the outlines of a mammogram's lesions."""
-        for lesion in lesions.lesions if isinstance(lesions, Mammogram) else lesions:
-            if lesion.outline is not None and len(lesion.outline) > 2:
-                self.outline(self.from_file(lesion.outline), colour, label)
-            elif lesion.outline is not None:
-                self.points(self.from_file(lesion.outline), colour, label)
-        return self
-
-    def marks(
-        self, marks: Iterable[Mark], colour: str = "", label: str = "", scores: bool = True
-    ) -> Self:
-        """A detector's marks or candidates: each one's outline or else its circle, and score."""
-        for mark in marks:
-            self._mark_centres.append((mark.x, mark.y))
-            usual = ("mark", "mark") if mark.kind == "mass" else ("purple", "cluster mark")
-            style = (colour or usual[0], label or usual[1])
-            if mark.outline is not None and len(mark.outline) > 2:
-                self.outline(self.from_file(mark.outline), *style)
-            else:
-                radius = mark.radius if self.mm_per_xy is None else mark.radius_mm
-                self.circles(self.from_file([mark.x, mark.y]), radius, *style)
-            if scores:
-                path = self.layers[-1].data[0]
-                self.note((path[:, 0].mean(), path[:, 1].min()), f"{mark.score:.2f}", style[0])
-        return self
-
-    def from_file(self, points: ArrayLike) -> np.ndarray:
-        """The mammogram's (x, y) as this picture's (x, y)."""
-        if self.frame is None:
-            return np.asarray(points, float)
-        scale = np.divide(self.array.shape[1::-1], self.frame.shape[::-1])
-        return (self.frame.from_file(points) + 0.5) * scale - 0.5
-
-    def _add(self, kind: str, data: Any, colour: str, label: str, size: float) -> Self:
-        self.layers.append(Layer(kind, data, hex_colour(colour), str(label), size))
-        return self
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         from cadlib.viz.screen import bundle
@@ -285,20 +197,11 @@ def value_range(array: np.ndarray, symmetric: bool = False) -> tuple[float, floa
     return (low, high) if high > low else (min(low, 0.0), high if high > 0 else 1.0)
 
 
-def _breast_corners(image: Mammogram) -> np.ndarray:
-    """The box round the breast, or round the whole image if none is found. Found once each."""
+def breast_frame(image: Mammogram) -> Frame:
+    """The frame round the breast, or round the whole image if none is found. Found once each."""
     if image not in _BREASTS:
         try:
-            _BREASTS[image] = _corners(prepare(image, pixel_mm=1).frame)
+            _BREASTS[image] = prepare(image, pixel_mm=1).frame
         except InputError:
-            _BREASTS[image] = _corners(Frame.whole(image.pixels))
+            _BREASTS[image] = Frame.whole(image.pixels)
     return _BREASTS[image]
-
-
-def _corners(frame: Frame) -> np.ndarray:
-    return np.sort(frame.to_file(np.array([(0, 0), frame.shape[::-1]]) - 0.5), axis=0)
-
-
-def _closed(polygon: ArrayLike) -> np.ndarray:
-    polygon = np.asarray(polygon, float)
-    return np.concatenate([polygon, polygon[:1]])

@@ -64,14 +64,41 @@ class Plot:
         steps: bool = False,
         width: float = 2,
     ) -> Self:
-        """Add a curve. With `steps`, each y holds until the next x, as in a FROC curve."""
+        """Add a curve.
+
+        Parameters
+        ----------
+        x, y : (n,) array
+        label, colour : str
+        dashed : bool
+        steps : bool
+            Whether each y holds until the next x, as in a FROC curve.
+        width : float
+            In screen pixels.
+
+        Returns
+        -------
+        self : Plot
+        """
         look = self._look(label, colour, ls="--" if dashed else "-", lw=0.8 * width)
         return self._add("plot", *_xy(x, y), ds="steps-post" if steps else "default", **look)
 
     def scatter(
         self, x: ArrayLike, y: ArrayLike, label: str = "", colour: str = "", *, size: float = 5
     ) -> Self:
-        """Add dots, `size` screen pixels across. A cloud of them is see-through."""
+        """Add dots. A cloud of them is see-through.
+
+        Parameters
+        ----------
+        x, y : (n,) array
+        label, colour : str
+        size : float
+            A dot's width, in screen pixels.
+
+        Returns
+        -------
+        self : Plot
+        """
         look = self._look(label, colour, ls="", marker="o", mew=0)
         alpha = 1 if np.size(x) < 100 else 0.65
         return self._add("plot", *_xy(x, y), ms=0.8 * size, alpha=alpha, **look)
@@ -79,7 +106,17 @@ class Plot:
     def band(
         self, x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str = "", colour: str = "grey"
     ) -> Self:
-        """Add a pale area between the curves `low` and `high`."""
+        """Add a pale area between the curves `low` and `high`.
+
+        Parameters
+        ----------
+        x, low, high : (n,) array
+        label, colour : str
+
+        Returns
+        -------
+        self : Plot
+        """
         return self._add("fill_between", x, low, high, **self._fill(label, colour, 0.25))
 
     def bars(
@@ -92,7 +129,23 @@ class Plot:
         width: float = 0.8,
         horizontal: bool = False,
     ) -> Self:
-        """Add bars at the positions or the names `x`. Long names read best when `horizontal`."""
+        """Add bars.
+
+        Parameters
+        ----------
+        x : (n,) array of float or str
+            The positions or the names of the bars.
+        heights : (n,) array
+        label, colour : str
+        width : float
+            In the units of `x`. Named bars are 1 apart.
+        horizontal : bool
+            Long names read best beside horizontal bars.
+
+        Returns
+        -------
+        self : Plot
+        """
         x = np.asarray(x)
         if x.dtype.kind in "OUT":
             self.names[horizontal], x = list(map(str, x)), np.arange(len(x))
@@ -108,21 +161,65 @@ class Plot:
         *,
         density: bool = False,
     ) -> Self:
-        """Add a see-through histogram. `bins` and `density` are those of `numpy.histogram`."""
+        """Add a see-through histogram.
+
+        Parameters
+        ----------
+        values : array of any shape
+        bins, density
+            As in `numpy.histogram`.
+        label, colour : str
+
+        Returns
+        -------
+        self : Plot
+        """
         counts, edges = np.histogram(values, bins, density=density)
         fill = self._fill(label, colour, 0.55)
         return self._add("fill_between", edges, np.append(counts, 0), step="post", **fill)
 
     def vline(self, x: float, label: str = "", colour: str = "grey") -> Self:
-        """Add a dashed line from the bottom to the top."""
+        """Add a dashed line from the bottom to the top.
+
+        Parameters
+        ----------
+        x : float
+        label, colour : str
+
+        Returns
+        -------
+        self : Plot
+        """
         return self._add("axvline", x, **self._look(label, colour, ls="--", lw=1.2))
 
     def hline(self, y: float, label: str = "", colour: str = "grey") -> Self:
-        """Add a dashed line from side to side."""
+        """Add a dashed line from side to side.
+
+        Parameters
+        ----------
+        y : float
+        label, colour : str
+
+        Returns
+        -------
+        self : Plot
+        """
         return self._add("axhline", y, **self._look(label, colour, ls="--", lw=1.2))
 
     def note(self, point: ArrayLike, text: str, colour: str = "black") -> Self:
-        """Add words just above the point (x, y)."""
+        """Add words just above a point.
+
+        Parameters
+        ----------
+        point : (x, y)
+        text : str
+            Plain text, never TeX.
+        colour : str
+
+        Returns
+        -------
+        self : Plot
+        """
         place = {"textcoords": "offset points", "ha": "center", "color": hex_colour(colour)}
         return self._add("annotate", text, point, (0, 4), **place, **PLAIN)
 
@@ -131,7 +228,16 @@ class Plot:
     ) -> Self:
         """Add a pale image that fills `xlim` and `ylim`, such as a decision surface.
 
-        Row 0 of `values` is at the bottom. `cmap` and `limits` are those of `Picture`.
+        Parameters
+        ----------
+        values : (rows, columns) array
+            Row 0 is at the bottom.
+        cmap, limits
+            As in `Picture`.
+
+        Returns
+        -------
+        self : Plot
         """
         if self.limits[0] is None or self.limits[1] is None:
             raise ValueError("give the Plot an xlim and a ylim for its field to fill")
@@ -141,7 +247,12 @@ class Plot:
         return self._add("imshow", values, alpha=0.45, interpolation="bilinear", **colours, **place)
 
     def draw(self, ax: Axes) -> None:
-        """Draw the series on empty Matplotlib axes, and set the axes' limits."""
+        """Draw the series on empty Matplotlib axes, and set the axes' limits.
+
+        Parameters
+        ----------
+        ax : Axes
+        """
         ax.relim()
         ax.set_autoscale_on(True)
         for call in self._calls:

@@ -105,20 +105,16 @@ def pyplot_figure(**options: Any) -> Figure:
     return plt.figure(FigureClass=NotebookFigure, **options)
 
 
-def figure_bundle(figure: Figure) -> dict[str, Any]:
-    """A figure for a notebook: JPEG if it holds an image, which PNG would store five times over."""
+def _display(figure: Figure) -> None:
+    """Show a figure: as JPEG if it holds an image, which PNG would store five times over."""
+    import matplotlib.pyplot as plt
+    from IPython.display import display
+
     kind = "jpeg" if any(ax.images for ax in figure.axes) else "png"
     options = {"quality": 82, "subsampling": 0} if kind == "jpeg" else {}
     stored = BytesIO()
     figure.savefig(stored, format=kind, dpi=DPI, bbox_inches="tight", pil_kwargs=options)
-    return {f"image/{kind}": stored.getvalue(), "text/plain": "<Figure>"}
-
-
-def _display(figure: Figure) -> None:
-    import matplotlib.pyplot as plt
-    from IPython.display import display
-
-    display(figure_bundle(figure), raw=True)
+    display({f"image/{kind}": stored.getvalue(), "text/plain": "<Figure>"}, raw=True)
     plt.close(figure)  # or the end of the cell would show it again
 
 

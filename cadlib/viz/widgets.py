@@ -73,7 +73,13 @@ class Live:
         self._words.value = _paragraph(self.caption)
 
     def set(self, **values: Any) -> None:
-        """Move several controls, and draw once."""
+        """Move several controls, and draw once.
+
+        Parameters
+        ----------
+        **values
+            By name, the new value of each control.
+        """
         self._moving = True
         try:
             for name, value in values.items():

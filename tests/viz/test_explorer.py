@@ -12,7 +12,7 @@ from PIL import Image
 
 import cadlib
 from cadlib.evaluation import stored_report
-from cadlib.viz.explorer.pane import transform
+from cadlib.frame import transform
 
 FILM = blob_film()
 
@@ -192,7 +192,9 @@ def test_a_figure_shows_the_present_view(explorer):
     assert picture.title == "blobs: powers [1]" and picture.limits == pytest.approx((0, 0.405))
     seen = picture.in_view()
     assert seen[len(seen) // 2, seen.shape[1] // 2] == pytest.approx(0.41**2)
-    assert "truth" not in {layer.label for layer in picture.layers}
+    assert "ground truth" not in picture.key
+    explorer.set(truth=True)
+    assert "ground truth" in explorer.pictures()[0].key
 
 
 def test_saves_each_format_and_keeps_a_file_of_the_users(explorer, tmp_path):

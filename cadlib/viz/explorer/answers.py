@@ -5,13 +5,14 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from contourpy import contour_generator
 
 from cadlib.detection import Gate, Mark
 from cadlib.evaluation.matching import hits
 from cadlib.explain.misses import Explanation, score_reasons, scoring_gates, why_missed
 from cadlib.explain.remedies import Remedy, candidate_remedy, search_remedy
-from cadlib.viz.explorer.pane import Pane, fate, transform
+from cadlib.filters import contours
+from cadlib.frame import transform
+from cadlib.viz.explorer.pane import Pane, fate
 from cadlib.viz.step_images import tested_image
 
 #: The name of a shape, such as "lesion 0", or an (x, y) of the file.
@@ -95,8 +96,7 @@ def _needed_level(pane: Pane, why: Explanation) -> dict[str, Any] | None:
     if gate is None or (index := tested_image(pane.found, gate, why.region)) is None:
         return None
     layer = pane.layer(gate.step, index)
-    edges: Any = contour_generator(z=np.pad(layer.array >= gate.needed, 1)).lines(0.5)
-    paths = [transform(layer.matrix, edge - 1) for edge in edges]
+    paths = [transform(layer.matrix, edge) for edge in contours(layer.array >= gate.needed)]
     paths.sort(key=lambda path: np.abs(path - why.lesion.centre).sum(axis=1).min())
     nearest = [pane.place(path).tolist() for path in paths[:_MOST_CONTOURS]]
     label = f"{'reaches' if paths else 'nothing reaches'} {gate.needed:.3g}"

@@ -169,6 +169,6 @@ class ReportExplorer(Viewer):
         return pictures
 
     def _still(self) -> tuple[list[Any], str]:
-        return (
-            super()._still() if self.panes else (self.pictures(), self.scene["gallery"]["heading"])
-        )
+        if self.panes:
+            return super()._still()
+        return self.pictures(), self.scene["gallery"]["heading"]

@@ -4,7 +4,6 @@ Every matrix here is a 3 × 3 affine map of points (x, y, 1).
 """
 
 from base64 import b64encode
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
@@ -15,12 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from cadlib.breast import prepare
 from cadlib.detection import Detection
-from cadlib.explain.misses import Explanation, explain_all, frame_corners
-from cadlib.frame import Frame
-from cadlib.mammogram import InputError, Mammogram, circle_outline
-from cadlib.viz.picture import value_range
+from cadlib.explain.misses import Explanation, explain_all
+from cadlib.frame import Frame, affine, transform
+from cadlib.mammogram import Mammogram, circle_outline
+from cadlib.viz.picture import breast_frame, value_range
 from cadlib.viz.step_images import FILM, step_stack, tested_image
 
 MOST_CANDIDATES = 500  # unmarked ones past these are left out, unless they hit a lesion
@@ -38,21 +36,19 @@ class Layer:
     limits: tuple[float, float]
 
     def describe(self) -> dict[str, Any]:
+        """All that the browser needs, but for the pixels."""
         shape, mask = self.array.shape, self.array.dtype == bool
         return {"shape": shape, "matrix": _flat(self.matrix), "limits": self.limits, "mask": mask}
 
 
 class Plate:
-    """What every pane of one mammogram shares: its pixels, a preview, and where the breast is."""
+    """What every pane of one mammogram shares: its pixels and a preview."""
 
     def __init__(self, image: Mammogram) -> None:
         self.key = uuid4().hex
         pixels, stride = image.pixels, -(-max(image.pixels.shape) // PREVIEW_PIXELS)
         low, high = image.window or value_range(pixels)
         self.layer = Layer(FILM, pixels, np.eye(3), (float(low), float(high)))
-        self.breast = Frame.whole(pixels)
-        with suppress(InputError):
-            self.breast = prepare(image, pixel_mm=1.0).frame
         # The preview is part of the widget's state, so it shows while the kernel is busy.
         small = pixels[stride // 2 :: stride, stride // 2 :: stride]
         preview = replace(self.layer, array=small, matrix=_covering(Frame.whole(pixels), small))
@@ -81,12 +77,12 @@ class Pane:
     @cached_property
     def matrix(self) -> np.ndarray:
         """From the file's pixels to the shared millimetres."""
-        image, breast = self.found.image, self.plate.breast
+        image, breast = self.found.image, breast_frame(self.found.image)
         upright = replace(Frame.whole(image.pixels), quarter_turns=image.quarter_turns)
         frame = breast if self.hung else upright
         origin = frame.to_file((-0.5, (breast.shape[0] - 1) / 2) if self.hung else (0, 0))
-        turn = np.sign(np.linalg.inv(_covering(frame))[:2, :2].round(9)) * image.mm_per_xy
-        return np.vstack([np.column_stack([turn, -turn @ origin]), (0, 0, 1)])
+        turn = np.sign(np.linalg.inv(frame.matrix)[:2, :2].round(9)) * image.mm_per_xy
+        return affine(turn, -turn @ origin)
 
     def place(self, points: ArrayLike) -> np.ndarray:
         """Points of the file, in the shared millimetres."""
@@ -135,7 +131,7 @@ class Pane:
     def bounds(self) -> np.ndarray:
         """The corners of the box round the breast, the lesions and the marks."""
         points = [x["look"]["centre"] for x in self.shapes.values() if x["layer"] != "candidates"]
-        points += self.place(frame_corners(self.plate.breast)).tolist()
+        points += self.place(breast_frame(self.found.image).corners).tolist()
         return np.array([np.min(points, axis=0), np.max(points, axis=0)])
 
     def describe(self) -> dict[str, Any]:
@@ -173,11 +169,6 @@ def fate(why: Explanation) -> str:
     return "other" if not why.sought else "missed" if why.lost_at else "marked"
 
 
-def transform(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
-    """(..., 2) points, mapped by an affine matrix."""
-    return np.asarray(points, float) @ matrix[:2, :2].T + matrix[:2, 2]
-
-
 def jpeg_url(array: np.ndarray, limits: tuple[float, float]) -> str:
     """A small picture that a page can hold in its text."""
     greys, stored = np.interp(np.nan_to_num(array), limits, (0, 255)), BytesIO()
@@ -185,11 +176,9 @@ def jpeg_url(array: np.ndarray, limits: tuple[float, float]) -> str:
     return f"data:image/jpeg;base64,{b64encode(stored.getvalue()).decode()}"
 
 
-def _covering(frame: Frame, array: np.ndarray | None = None) -> np.ndarray:
-    """The map to the file from the pixels of a frame, or of an array that covers it."""
-    frame = frame if array is None else replace(frame, shape=(len(array), array.shape[1]))
-    origin, *ends = frame.to_file([(0, 0), (1, 0), (0, 1)])
-    return np.vstack([np.column_stack([*(ends - origin), origin]), (0, 0, 1)])
+def _covering(frame: Frame, array: np.ndarray) -> np.ndarray:
+    """The map to the file from the pixels of an array that covers a frame."""
+    return replace(frame, shape=(len(array), array.shape[1])).matrix
 
 
 def _flat(matrix: np.ndarray) -> list[float]:

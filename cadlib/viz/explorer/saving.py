@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from cadlib.viz.explorer.pane import Layer, Pane, transform
+from cadlib.frame import transform
+from cadlib.viz.explorer.pane import Layer, Pane
 from cadlib.viz.figures import figure_of
 from cadlib.viz.picture import Picture
 from cadlib.viz.step_images import FILM
 
 _BROWSER = Path(__file__).parent / "browser"
-_LEGEND = {"truth": "truth", "mark": "mark", "purple": "calcification mark"}
+_LEGEND = {"truth": "ground truth", "mark": "mark", "purple": "cluster mark"}
 PRINT_DPI = 300
 
 
@@ -111,8 +112,7 @@ def packed(layer: Layer) -> dict[str, Any]:
 
 def page(contents: dict[str, Any]) -> bytes:
     """One HTML file that holds the viewer and its data."""
-    data = json.dumps(contents, allow_nan=False, default=float).replace(
-        "<", "\\u003c"
-    )  # text must stay text
+    # With no "<" left in it, a user's text cannot end the script that holds it.
+    data = json.dumps(contents, allow_nan=False, default=float).replace("<", "\\u003c")
     parts = {"styles": STYLES, "script": SCRIPT, "data": data}
     return (_BROWSER / "page.html").read_text("utf-8").format_map(parts).encode()

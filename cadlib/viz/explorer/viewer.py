@@ -119,7 +119,13 @@ class Viewer(anywidget.AnyWidget):
         return moves
 
     def pictures(self) -> list[Any]:
-        """The present view, as a `Picture` for each pane."""
+        """Describe the present view, for a figure of your own.
+
+        Returns
+        -------
+        pictures : list of Picture
+            One for each pane, from left to right.
+        """
         view, main = self._resolved(self._view), self.panes[self._main]
         shared = {"limits": main.layer(view["step"], view["index"]).limits}
         return [
@@ -249,9 +255,8 @@ class Viewer(anywidget.AnyWidget):
 
     def _on_advise(self) -> None:
         """Try one more setting. The browser asks again, so its other requests get their turn."""
-        self.told = (
-            self.told | _advice(*islice(self._search, 1)) | {"trial": self.told.get("trial", 0) + 1}
-        )
+        trial = self.told.get("trial", 0) + 1
+        self.told = self.told | _advice(*islice(self._search, 1)) | {"trial": trial}
 
     def _on_pixels(self, key: str, index: int) -> tuple:
         for pane, described in zip(self.panes, self.scene["panes"], strict=True):

@@ -1,18 +1,16 @@
 """The interface that every detector shares. Notebook 14 builds a new one on it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import wraps
 from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 
 from cadlib.detection import MARK_COLUMNS, Candidates, Detection, Gate, Mark
+from cadlib.detector.record import TrainingRecord, recording_women
 from cadlib.frame import Frame
 from cadlib.mammogram import InputError, Mammogram
 from cadlib.model_file import read_model, write_model
@@ -21,11 +19,10 @@ from cadlib.steps import Steps
 
 # `cadlib.batch` is imported where it is used, so that marking one image does not wait for it.
 if TYPE_CHECKING:
-    from cadlib.batch.leaks import Sighting
     from cadlib.batch.training import Cases
 
 
-class Detector(BaseEstimator):
+class Detector(TrainingRecord):
     """Propose candidates, score them, and mark those above `threshold`, at most `max_marks`.
 
     A subclass must write `propose` (candidate detection). One that learns from labelled candidates
@@ -36,10 +33,6 @@ class Detector(BaseEstimator):
     ----------
     model_ : object
         What `learn` returned.
-    women_ : frozenset of str
-        The keys of the women whose labels it was trained on.
-    images_ : sequence of tuple
-        The key, side, view and likeness of each of their images.
     """
 
     method: ClassVar[str] = "custom"
@@ -55,14 +48,11 @@ class Detector(BaseEstimator):
     controls: ClassVar[dict[str, Any]] = {}
 
     model_: Any
-    women_: frozenset[str]
-    images_: Sequence[Sequence[str]]
-    trained_with_: dict[str, Any]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "fit" in vars(cls):
-            cls.fit = _recording_women(cls.fit)  # type: ignore[method-assign]
+            cls.fit = recording_women(cls.fit)  # type: ignore[method-assign]
 
     # What a detector writes for itself
 
@@ -160,51 +150,18 @@ class Detector(BaseEstimator):
         """
         return []
 
-    @property
-    def frozen_images(self) -> Sequence[Sequence[str]]:
-        """Like `images_`, for any part that `fit` does not retrain, such as a frozen network."""
-        return ()
-
     # What every detector gets
 
-    @property
-    def learns_from_labels(self) -> bool:
-        """Whether it has a model to cross-validate. Set it to False if `fit` reads no labels."""
-        return any(self._overrides(name) for name in ("learn", "fit", "fit_table"))
-
-    @property
-    def learns_from_images(self) -> bool:
-        """Whether a `fit` of its own learns from labelled images, in place of their candidates."""
-        return self.learns_from_labels and self._overrides("fit")
-
-    @property
-    def is_trained(self) -> bool:
-        """Whether it can be scored as it stands, with its present parameters."""
-        if not self.learns_from_labels:
-            return True
-        return getattr(self, "trained_with_", None) == self._training_settings()
-
     def candidate_settings(self) -> dict[str, Any]:
-        """The parameters that can change the candidates, as opposed to their scores."""
+        """List the parameters that can change the candidates, as opposed to their scores.
+
+        Returns
+        -------
+        settings : dict
+            By name. They are part of the cache's key.
+        """
         later = {"threshold", "max_marks", *self.training_params, *self.scoring_params}
         return {k: value for k, value in self.get_params(deep=False).items() if k not in later}
-
-    def training_record(self, after_refit: bool = False) -> list[Sighting]:
-        """The women and images whose labels it has seen, or would still know after a new `fit`."""
-        from cadlib.batch.leaks import Sighting
-
-        images = list(self.frozen_images)
-        if self.learns_from_labels and not after_refit:
-            images += [*getattr(self, "images_", ()), *zip(getattr(self, "women_", ()))]
-        return [Sighting(*image) for image in images]
-
-    def has_seen(self, image: Mammogram) -> bool:
-        """Whether it was trained on this woman's labels, going by her key and by the pixels."""
-        from cadlib.batch.leaks import Sighting, seen_women
-        from cadlib.batch.likeness import likeness
-
-        here = Sighting(image.patient, image.side, image.view, likeness(image))
-        return bool(seen_women(self.training_record(), [here])[0])
 
     def detect(
         self, image: Mammogram, others: Iterable[Mammogram] = (), reuse: Detection | None = None
@@ -231,10 +188,23 @@ class Detector(BaseEstimator):
         return Detection(image, self, table, steps, found.frame, found.spots)
 
     def find_candidates(self, image: Mammogram, steps: Steps | None = None) -> Candidates:
-        """Run `propose` with the truth hidden, and bring its positions into the file's pixels."""
-        steps = Steps() if steps is None else steps
+        """Run `propose`, and bring its positions into the file's pixels.
+
+        Parameters
+        ----------
+        image : Mammogram
+            Its ground truth is hidden from `propose`, which then cannot cheat and can be cached.
+        steps : Steps, optional
+            Where the intermediate results are kept.
+
+        Returns
+        -------
+        candidates : Candidates
+            Not scored yet. The table has gained `radius`, `image`, `patient`, `side` and `view`.
+        """
+        unlabelled = replace(image, name="image", patient="", density="", lesions=())
         try:
-            found = self.propose(_without_truth(image), steps)
+            found = self.propose(unlabelled, Steps() if steps is None else steps)
         except InputError as error:
             raise InputError(f"{image.name}: {error}") from None
         frame = found.frame or Frame.whole(image.pixels)
@@ -249,16 +219,26 @@ class Detector(BaseEstimator):
         new |= {"side": image.side, "view": image.view}
         if "outline" in table:
             new["outline"] = pd.Series(map(frame.to_file, table["outline"]), dtype=object)
-        table = pd.concat(
-            [table.drop(columns=list(new), errors="ignore"), pd.DataFrame(new)], axis=1
-        )
+        kept = table.drop(columns=list(new), errors="ignore")
         spots = None if found.spots is None else frame.to_file(found.spots.reshape(-1, 2))
-        return Candidates(table, frame, spots)
+        return Candidates(pd.concat([kept, pd.DataFrame(new)], axis=1), frame, spots)
 
     def rank(self, table: pd.DataFrame, others: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
-        """Score one image's candidates, sort them, and say which are marked."""
+        """Score one image's candidates, sort them, and say which are marked.
+
+        Parameters
+        ----------
+        table : DataFrame
+            The candidates from `find_candidates`.
+        others : sequence of DataFrame
+            The scored candidates of each of the woman's other images.
+
+        Returns
+        -------
+        table : DataFrame
+            Best first, with the columns `score`, `method`, `kind` and `marked`.
+        """
         self._check_trained()
-        self._check_operating_point()
         scores = np.asarray(self.score(table) if len(table) else [], float)
         table = table.assign(score=scores, method=self.method, kind=table.get("kind", self.kind))
         if others and len(table):
@@ -266,9 +246,26 @@ class Detector(BaseEstimator):
         if table["score"].isna().any():
             raise ValueError(f"{type(self).__name__} scored a candidate as NaN")
         table = table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
-        cap = len(table) if self.max_marks is None else self.max_marks
-        table["marked"] = (table["score"].to_numpy() > self.threshold) & (table.index < cap)
+        table["marked"] = self.is_marked(table["score"].to_numpy())
         return table[MARK_COLUMNS + [name for name in table if name not in MARK_COLUMNS]]
+
+    def is_marked(self, scores: np.ndarray) -> np.ndarray:
+        """Apply the operating point: `threshold`, and then `max_marks`.
+
+        Parameters
+        ----------
+        scores : ndarray of shape (n,)
+            Those of one image's candidates, best first.
+
+        Returns
+        -------
+        marked : ndarray of bool, of shape (n,)
+        """
+        if not isinstance(self.threshold, Real) or np.isnan(self.threshold):
+            raise ValueError(f"threshold must be a number, got {self.threshold!r}")
+        cap = len(scores) if self.max_marks is None else self.max_marks
+        check_count("max_marks", cap, 0)
+        return (scores > self.threshold) & (np.arange(len(scores)) < cap)
 
     def fit(self, cases: Cases, pathology: str | None = None, jobs: int | None = None) -> Self:
         """Train on a data set, and record its women.
@@ -292,7 +289,17 @@ class Detector(BaseEstimator):
         return self.fit_table(labelled_candidates(self, cases, pathology, jobs))
 
     def fit_table(self, table: pd.DataFrame) -> Self:
-        """Train on the table from `batch.labelled_candidates`, and record its women."""
+        """Train on candidates that were already found, and record their women.
+
+        Parameters
+        ----------
+        table : DataFrame
+            From `batch.labelled_candidates`.
+
+        Returns
+        -------
+        self : Detector
+        """
         from cadlib.batch.training import sightings_in
 
         self.model_ = self.learn(table.drop(columns="likeness", errors="ignore"))
@@ -335,57 +342,3 @@ class Detector(BaseEstimator):
             detector.model_ = model
             detector._record(about.get("images", ()), about["women"])
         return detector
-
-    def _overrides(self, name: str) -> bool:
-        return getattr(type(self), name) is not getattr(Detector, name)
-
-    def _record(self, images: Sequence[Sequence[str]], women: Iterable[str] = ()) -> None:
-        self.images_, self.women_ = images, frozenset([*women, *(image[0] for image in images)])
-        self.trained_with_ = self._training_settings()
-
-    def _training_settings(self) -> dict[str, Any]:
-        settings = {name: getattr(self, name) for name in ("kind", *self.training_params)}
-        # As text, so that a later change inside a classifier's own parameters shows too.
-        return {k: x if isinstance(x, Real) else repr(x) for k, x in settings.items()}
-
-    def _check_operating_point(self) -> None:
-        if not isinstance(self.threshold, Real) or np.isnan(self.threshold):
-            raise ValueError(f"threshold must be a number, got {self.threshold!r}")
-        if self.max_marks is not None:
-            check_count("max_marks", self.max_marks, 0)
-
-    def _check_trained(self) -> None:
-        if not self._overrides("learn") or self.is_trained:
-            return
-        if not hasattr(self, "model_"):
-            raise NotFittedError(
-                f"{type(self).__name__} is not trained: call fit(cases), "
-                "or take a shipped model from cadlib.get_detector(method)"
-            )
-        for name, value in self._training_settings().items():
-            if value != (then := getattr(self, "trained_with_", {}).get(name, value)):
-                raise NotFittedError(
-                    f"this model was trained with {name}={then}; "
-                    f"call fit(cases) to use {name}={value}"
-                )
-
-
-def _recording_women(fit: Callable[..., Any]) -> Callable[..., Any]:
-    """A detector's own `fit`, made to record whose images it was given."""
-
-    @wraps(fit)
-    def recording_fit(self: Detector, *args: Any, **kwargs: Any) -> Detector:
-        from cadlib.batch.training import sightings_of
-
-        fit(self, *args, **kwargs)
-        cases = next(iter([*args, *kwargs.values()]), None)
-        if self.learns_from_labels and (images := sightings_of(cases)):
-            self._record(images)
-        return self
-
-    return recording_fit
-
-
-def _without_truth(image: Mammogram) -> Mammogram:
-    """Only what a detector may look at, so that it cannot cheat and its work can be cached."""
-    return replace(image, name="image", patient="", density="", lesions=())
