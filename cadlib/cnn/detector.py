@@ -41,7 +41,7 @@ class CNNDetector(Detector):
     network : str, optional
         The path of another network, as for `load_network`.
     regularisation : float
-        How strongly `fit` keeps the head's weights small: 1 / C of the logistic regression.
+        How strongly `fit` keeps the head's weights small: the logistic regression's `alpha`.
     rivalry : float
         How strongly a candidate is marked down for the image's other candidates, because many
         suspicious places mean busy tissue. At 0, its log-odds are those of the head alone.

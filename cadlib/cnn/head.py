@@ -18,7 +18,7 @@ def fit_head(table: pd.DataFrame, features: Sequence[str], regularisation: float
     features : sequence of str
         The n columns to learn from.
     regularisation : float
-        The strength of the L2 penalty, which is scikit-learn's 1 / C.
+        The strength of the L2 penalty, which is scikit-learn's `alpha`.
 
     Returns
     -------
@@ -30,6 +30,6 @@ def fit_head(table: pd.DataFrame, features: Sequence[str], regularisation: float
     rows = table[table["target"] | ~table["on_lesion"]]
     if rows["target"].nunique() < 2:
         raise InputError("training needs candidates both on lesions and on healthy tissue")
-    model = LogisticRegression(C=1 / regularisation, max_iter=1000)
+    model = LogisticRegression(alpha=regularisation, max_iter=1000)
     model.fit(rows[list(features)].to_numpy(float), rows["target"])
     return np.append(model.coef_, model.intercept_)
