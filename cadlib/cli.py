@@ -1,4 +1,4 @@
-"""The `cadlib` command. Each subcommand imports what it needs, so that --help is instant."""
+"""The `cadlib` command. Modules are imported only when they are used, so that --help is instant."""
 
 import argparse
 import ast
@@ -7,23 +7,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from cadlib import __doc__ as about
-from cadlib import __version__
-
-if TYPE_CHECKING:
-    from cadlib.detection import Detection
-    from cadlib.detector import Detector
+import cadlib
 
 SOME_IMAGES_FAILED, NOTHING_DONE, INTERRUPTED = 1, 2, 130
-# Options that are passed on under their own names.
-_STUDY_OPTIONS = ("pathology", "one_image_per_woman", "folds", "seed", "jobs")
-_EVALUATE_OPTIONS = (
-    *_STUDY_OPTIONS,
-    *("kind", "marks", "hit_rule", "any_overlap", "benign_as_normal"),
-    *("refit", "also_train_on", "shared_keys", "other_views"),
-)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,13 +20,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     args, unknown = parser.parse_known_args(argv)
-    if unknown and args.run is not _lab:
+    options = vars(args)
+    run = options.pop("run")
+    if unknown and run is not _lab:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-    args.lab_args = unknown
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
-            return args.run(args)
+            return run(*unknown, **options)
     except (ValueError, OSError) as error:
         _complain(str(error))
         return NOTHING_DONE
@@ -47,17 +36,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
 
 
-def _lab(args: argparse.Namespace) -> int:
-    from cadlib.course import start_lab
+# Each subcommand takes its options by name, and passes on those that it has no use for itself.
 
-    address = [f"--{name}={value}" for name in ("ip", "port") if (value := getattr(args, name))]
-    start_lab(args.folder, args.solutions, address + args.lab_args)
+
+def _lab(*lab_args: str, folder: str | None, solutions: bool, **address: str | None) -> int:
+    given = [f"--{name}={value}" for name, value in address.items() if value]
+    cadlib.course.start_lab(folder, solutions, [*given, *lab_args])
     return 0
 
 
-def _detect(args: argparse.Namespace) -> int:
-    from cadlib.datasets import find_films
-    from cadlib.methods import get_detector
+def _detect(paths: list[Path], out: Path, figures: Path | None, **options: Any) -> int:
     from cadlib.methods.marking import write_marks
 
     errors = []
@@ -66,73 +54,60 @@ def _detect(args: argparse.Namespace) -> int:
         errors.append(error)
         _complain(error)
 
-    detectors = [get_detector(_chosen(args), **{"kind": args.kind, **dict(args.set)})]
-    cases = find_films(args.paths, args.pixel_size)
-    figures = args.figures and (args.figures, _draw)
-    options = {"every_candidate": args.all, "figures": figures, "jobs": args.jobs}
-    out = write_marks(cases, detectors, args.out, on_error, **options)
+    method, params = _chosen(options)
+    detector = cadlib.get_detector(method, **{"kind": options.pop("kind")} | params)
+    cases = cadlib.datasets.find_films(paths, options.pop("pixel_size"))
+    drawing = (figures, _draw) if figures else None
+    out = write_marks(cases, detector, out, on_error, figures=drawing, **options)
     print(f"Wrote {out} (images: {len(cases)}, errors: {len(errors)}). Not for diagnosis.")
     return SOME_IMAGES_FAILED if errors else 0
 
 
-def _draw(found: Detection) -> bytes:
-    from cadlib import viz
-
+def _draw(found: cadlib.Detection) -> bytes:
     picture = io.BytesIO()
-    viz.case_view(found).savefig(picture, format="png")
+    cadlib.viz.case_view(found).savefig(picture, format="png")
     return picture.getvalue()
 
 
-def _evaluate(args: argparse.Namespace) -> int:
-    from cadlib.batch.candidates import BadImagesWarning
-    from cadlib.datasets import load_dataset
+def _evaluate(dataset: str, out: Path, fpi: list, figure: list, **options: Any) -> int:
     from cadlib.evaluation.figures import describe, fpis_of
     from cadlib.evaluation.storage import check_output_folder
-    from cadlib.methods import evaluate
 
-    if not (args.method or args.model or args.marks):
+    if not (options["method"] or options["model"] or options["marks"]):
         raise ValueError("give --method, --model or --marks")
-    check_output_folder(args.out)
-    for figure in (*args.fpi, *args.figure):
-        fpis_of(figure)  # a misspelt one is refused now, and not after the work
-    if args.model and args.refit is None and not args.also_train_on:
-        args.refit = False  # her own model is never refitted unasked
+    check_output_folder(out)
+    for wanted in (*fpi, *figure):
+        fpis_of(wanted)  # a misspelt one is refused now, and not after the work
+    if options["model"] and options["refit"] is None and not options["also_train_on"]:
+        options["refit"] = False  # her own model is never refitted unasked
     # With no folds of her own, a split is one of the data set's official ones.
-    official, own = (args.split, None) if isinstance(args.folds, int) else (None, args.split)
-    options = {name: getattr(args, name) for name in _EVALUATE_OPTIONS} | dict(args.set)
-    with warnings.catch_warnings(action="ignore", category=BadImagesWarning):  # all listed below
-        cases = load_dataset(args.dataset, args.pixel_size, official)
-        report = evaluate(cases, _chosen(args), split=own, **options)
+    official = options.pop("split") if isinstance(options["folds"], int) else None
+    cases = cadlib.load_dataset(dataset, options.pop("pixel_size"), official)
+    method, params = _chosen(options)
+    report = cadlib.evaluate(cases, method, **options | params)
     print(repr(report), flush=True)  # first, so that a full disk does not hide the figures
-    if args.fpi or args.figure:
-        print("\nAlso:", *describe(report.figures(args.fpi, args.figure)), sep="\n")
-    return _finish(report.save(args.out), report.about["errors"])
+    if fpi or figure:
+        print("\nAlso:", *describe(report.figures(fpi, figure)), sep="\n")
+    return _finish(report.save(out), report.about["errors"])
 
 
-def _compare(args: argparse.Namespace) -> int:
+def _compare(first: str, others: list[str], fpi: list, figure: list, format: str) -> int:
     from cadlib.evaluation import Report, compare, format_table
-    from cadlib.evaluation.figures import ALL_FIGURES
-    from cadlib.evaluation.report import PRINTED_FPIS
+    from cadlib.evaluation.report import ALL_FIGURES, PRINTED_FPIS
 
-    first, *others = (Report.load(folder) for folder in (args.first, *args.others))
-    wanted = (args.fpi, args.figure) if args.fpi or args.figure else (PRINTED_FPIS, ALL_FIGURES)
-    table = compare({"": first} | dict(zip(args.others, others, strict=True)), None, *wanted)
-    print(format_table(table.rename(columns={"a": args.first, "b": "other"}), args.format))
+    reports = {"": Report.load(first)} | {folder: Report.load(folder) for folder in others}
+    wanted = (fpi, figure) if fpi or figure else (PRINTED_FPIS, ALL_FIGURES)
+    table = compare(reports, None, *wanted)
+    print(format_table(table.rename(columns={"a": first, "b": "other"}), format))
     return 0
 
 
-def _export(args: argparse.Namespace) -> int:
-    from cadlib.batch.candidates import BadImagesWarning
-    from cadlib.datasets import load_dataset
-    from cadlib.methods import export
-
-    cases = load_dataset(args.dataset, args.source_pixel_size, args.split)
-    options = {name: getattr(args, name) for name in _STUDY_OPTIONS}
-    with warnings.catch_warnings(action="ignore", category=BadImagesWarning):  # all listed below
-        key = export(cases, args.out, args.format, args.pixel_size, **options)
+def _export(dataset: str, split: str | None, **options: Any) -> int:
+    cases = cadlib.load_dataset(dataset, options.pop("source_pixel_size"), split)
+    key = cadlib.export(cases, **options)
     unlocated = len(cases) - len(key) - len(key.attrs["errors"])
     print(f"images: {len(key)}; left out for a lesion with no location: {unlocated}")
-    return _finish(args.out, key.attrs["errors"])
+    return _finish(options["out"], key.attrs["errors"])
 
 
 def _finish(out: Path, errors: list[str]) -> int:
@@ -142,20 +117,20 @@ def _finish(out: Path, errors: list[str]) -> int:
     return SOME_IMAGES_FAILED if errors else 0
 
 
-def _fetch(args: argparse.Namespace) -> int:
+def _fetch(database: str, archive: Path | None) -> int:
     from cadlib.datasets.fetch import fetch_mias
 
-    fetch_mias(args.archive)
+    fetch_mias(archive)
     return 0
 
 
-def _chosen(args: argparse.Namespace) -> str | Detector | None:
-    from cadlib.methods import load_model
-
-    chosen = load_model(args.model) if args.model else args.method
-    if args.model and args.method not in (None, chosen.method):
-        raise ValueError(f"{args.model} holds a {chosen.method} model, not {args.method}")
-    return chosen
+def _chosen(options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Take --method, --model and --set out of the options, as a detector and its parameters."""
+    method, model, params = options.pop("method"), options.pop("model"), dict(options.pop("set"))
+    chosen = cadlib.load_model(model) if model else method
+    if model and method not in (None, chosen.method):
+        raise ValueError(f"{model} holds a {chosen.method} model, not {method}")
+    return chosen, params
 
 
 def _complain(message: str) -> None:
@@ -179,8 +154,8 @@ def _count_or_path(text: str) -> int | Path:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="cadlib", description=about)
-    parser.add_argument("--version", action="version", version=f"cadlib {__version__}")
+    parser = argparse.ArgumentParser(prog="cadlib", description=cadlib.__doc__)
+    parser.add_argument("--version", action="version", version=f"cadlib {cadlib.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, run: Any, text: str) -> argparse.ArgumentParser:
@@ -199,7 +174,7 @@ def _parser() -> argparse.ArgumentParser:
     add("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     add("--out", type=Path, required=True, metavar="marks.csv", help="the table to write")
     _add_detector_options(detect)
-    add("--all", action="store_true", help="write every scored candidate, not only the marks")
+    add("--all", dest="every_candidate", action="store_true", help="write unmarked candidates too")
     add("--figures", type=Path, metavar="DIR", help="also save a picture of each image's marks")
 
     evaluate = command("evaluate", _evaluate, "score a detector, or its predictions, on a data set")
@@ -233,7 +208,8 @@ def _parser() -> argparse.ArgumentParser:
     add = export.add_argument
     _add_study_options(export)
     add("--format", type=str.lower, choices=["coco", "yolo"], default="coco")
-    add("--pixel-size", type=float, default=0.2, metavar="MM", help="of the copies (default: 0.2)")
+    add("--pixel-size", dest="pixel_size_mm", type=float, default=0.2, metavar="MM",
+        help="of the copies (default: 0.2)")  # fmt: skip
     add("--source-pixel-size", type=float, metavar="MM", help="of the data set's own images")
     add("--folds", type=int, default=5, metavar="N", help="default: 5")
     add("--jobs", type=int, metavar="N", help="processes to use (default: all cores)")

@@ -62,7 +62,7 @@ def save_together(
     """
     for name in contents:
         check_replaceable(folder / name, role)
-    with _workspace(folder) as work:
+    with workspace(folder) as work:
         for name, content in contents.items():
             _write(work / name, content, like=folder / name)
             with suppress(OSError):  # without a record, the file is only better protected
@@ -88,7 +88,8 @@ def check_replaceable(path: Path, role: str) -> None:
     if any(parent.is_file() for parent in path.parents):
         raise InputError(f"{path.parent}: is a file, where a folder is needed")
     _check_writable(path)
-    if path.exists() and not (path.is_file() and _is_empty_or_unedited(path, role)):
+    is_empty = path.is_file() and path.stat().st_size == 0
+    if path.exists() and not is_empty and not _is_unedited_output(path, role):
         raise InputError(
             f"{path}: exists, and was edited or is not an earlier {role} from cadlib; "
             "choose another name, or delete it first"
@@ -102,14 +103,14 @@ def write_whole(path: str | PathLike, content: Content) -> None:
     """
     path = Path(path).expanduser().resolve()
     _check_writable(path)
-    with _workspace(path.parent) as work:
+    with workspace(path.parent) as work:
         _write(work / path.name, content, like=path)
         (work / path.name).replace(path)
 
 
 def _swap(folder: Path, work: Path, names: list[str], stale: list[str]) -> None:
     """Move the old files aside and the new ones in. A failure undoes every move."""
-    with _workspace(folder) as old, ExitStack() as undo:
+    with workspace(folder) as old, ExitStack() as undo:
         for name in dict.fromkeys(names + stale):
             place = (folder / name).resolve()  # a link stays, and its target changes
             moves = [(place, old / name)] if place.exists() else []
@@ -127,7 +128,8 @@ def _move(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def _workspace(folder: Path) -> Iterator[Path]:
+def workspace(folder: Path) -> Iterator[Path]:
+    """An empty, hidden folder inside `folder`, for work that is to appear whole or not at all."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", ".", folder) as hidden:
         (work := Path(hidden) / "files").mkdir()
@@ -145,10 +147,6 @@ def _check_writable(path: Path) -> None:
     # Replacing a file asks only the folder's permission, so the file's own is checked here.
     if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
         raise InputError(f"{path}: is read-only; choose another name")
-
-
-def _is_empty_or_unedited(path: Path, role: str) -> bool:
-    return path.stat().st_size == 0 or _is_unedited_output(path, role)
 
 
 def _is_unedited_output(path: Path, role: str) -> bool:

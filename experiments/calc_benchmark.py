@@ -20,7 +20,7 @@ from cadlib.breast import quantise, resample
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.datasets.ddsm import parse_overlay
 from cadlib.datasets.simulate import insert_cluster
-from cadlib.evaluation.truth import in_cohort
+from cadlib.evaluation.protocol import Protocol
 from cadlib.mammogram import Lesion, Mammogram, circle_outline
 from experiments.cohorts import SCANNER_MM
 
@@ -73,7 +73,7 @@ def fine_set(films: Dataset) -> Dataset:
 def digital_set(inbreast: Path) -> Dataset:
     """INbreast's images with a calcified cancer or no cancer. Benign calcium counts as false."""
     cases = cadlib.load_dataset(inbreast / "cancers.csv")
-    return cases.select(lambda case: in_cohort(case.lesions, "calcification"))
+    return cases.select(lambda case: Protocol("calcification").in_cohort(case.lesions))
 
 
 def with_clusters(

@@ -25,7 +25,8 @@ from cadlib.calc.teaching import spot_examples
 from cadlib.datasets.dataset import Dataset
 from cadlib.detector import Detector
 from cadlib.evaluation import Report, compare
-from cadlib.evaluation.truth import Truth, in_cohort
+from cadlib.evaluation.protocol import Protocol
+from cadlib.evaluation.truth import Truth
 from cadlib.mammogram import Mammogram
 from cadlib.methods import get_detector
 from cadlib.parameters import check_choice
@@ -70,7 +71,7 @@ def mias(data: Path) -> None:
 def ladder(data: Path) -> None:
     """Add one idea at a time, from bare peaks to the shipped detector."""
     cohort = cadlib.load_dataset(data / MIAS).select(
-        lambda c: in_cohort(c.lesions, "calcification")
+        lambda c: Protocol("calcification").in_cohort(c.lesions)
     )
     sets = _development(data) | {"mini-MIAS": cohort}
     rows, curves = [], []

@@ -9,9 +9,10 @@ import os
 import pickle
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from cadlib.detection import Candidates
 from cadlib.mammogram import Mammogram
 from cadlib.paths import MODELS, cache_dir
 
+Finder = Callable[[Mammogram], Candidates]
 DEFAULT_LIMIT = "2G"
 LIBRARIES = (
     *("numpy", "scipy", "scikit-image", "scikit-learn"),
@@ -55,8 +57,14 @@ def image_key(image: Mammogram) -> str:
     return digest.hexdigest()
 
 
-def cached_candidates(detector: AnyDetector, image: Mammogram, entry: Path) -> Candidates:
-    """`detector.find_candidates(image)`, read from the file `entry` or else stored in it."""
+def cached_finder(detector: AnyDetector) -> Finder:
+    """`detector.find_candidates`, with each image's result kept on disk where that is safe."""
+    key = detector_key(detector)
+    return partial(_cached, detector, cache_folder(), key) if key else detector.find_candidates
+
+
+def _cached(detector: AnyDetector, folder: Path, key: str, image: Mammogram) -> Candidates:
+    entry = folder / f"{key}-{image_key(image)}.pkl"
     try:
         found = pickle.loads(zlib.decompress(entry.read_bytes()))  # zlib's checksum shows damage
         with suppress(OSError):

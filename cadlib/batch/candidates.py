@@ -4,28 +4,21 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from cadlib.batch.cache import cache_folder, cached_candidates, detector_key, image_key, trim_cache
+from cadlib.batch.cache import Finder, cached_finder, trim_cache
 from cadlib.batch.interface import AnyDetector
 from cadlib.batch.leaks import Sighting
 from cadlib.batch.likeness import likeness
 from cadlib.batch.workers import in_parallel, worker_count
 from cadlib.datasets.dataset import Case, Dataset
-from cadlib.detection import Candidates
 from cadlib.evaluation.truth import Truth
-from cadlib.mammogram import InputError, Mammogram
+from cadlib.mammogram import InputError
 
-Result = TypeVar("Result")
 _TRIM_EVERY = 1000
-
-
-class BadImagesWarning(UserWarning):
-    """Some images failed; `report.about["errors"]` lists them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +50,11 @@ class Proposal:
     case: Case | None = None
 
 
-class Proposer:
-    """A detector made ready to send to workers: light, and with its cache key worked out once."""
-
-    def __init__(self, detector: AnyDetector) -> None:
-        # A model that learns from candidates must play no part in finding them.
-        judges_only = detector.learns_from_labels and not detector.learns_from_images
-        self.detector = clone(detector) if judges_only else detector
-        self.key = detector_key(self.detector)
-        self.folder = cache_folder()
-
-    def __call__(self, image: Mammogram) -> Candidates:
-        if self.key is None:
-            return self.detector.find_candidates(image)
-        entry = self.folder / f"{self.key}-{image_key(image)}.pkl"
-        return cached_candidates(self.detector, image, entry)
+def finder(detector: AnyDetector) -> Finder:
+    """The detector's candidate detection, through the cache and light enough to send to workers."""
+    # A model that learns from candidates must play no part in finding them.
+    judges_only = detector.learns_from_labels and not detector.learns_from_images
+    return cached_finder(clone(detector) if judges_only else detector)
 
 
 def propose_all(
@@ -92,8 +75,8 @@ def propose_all(
     proposals : list of Proposal
         In the data set's order. A bad image gives a proposal that holds the error.
     """
-    work = partial(_propose, None if detector is None else Proposer(detector))
-    found = each_film(work, cases, jobs, [detector], lambda c: Proposal(c.name, error=too_large(c)))
+    work = partial(_propose, None if detector is None else finder(detector))
+    found = each_film(work, cases, jobs, [detector], out_of_memory)
     return [replace(p, case=case) for p, case in zip(found, cases.cases, strict=True)]
 
 
@@ -106,27 +89,23 @@ def each_film[Result](
 ) -> Iterator[Result]:
     """`work(case)` for each case in order, where `work` uses `detectors`; see `in_parallel`."""
     workers, uses = worker_count(jobs, len(cases)), [type(detector) for detector in detectors]
-    for n, result in enumerate(
-        in_parallel(work, cases.cases, workers, "image", uses, if_out_of_memory)
-    ):
+    results = in_parallel(work, cases.cases, workers, "image", uses, if_out_of_memory)
+    for n, result in enumerate(results):
         if n % _TRIM_EVERY == 0:
             trim_cache()
         yield result
     trim_cache()
 
 
-def too_large(case: Case) -> str:
-    """The error for an image that exhausted the memory."""
-    return f"{case.name}: ran out of memory, or its process was killed"
+def out_of_memory(case: Case) -> Proposal:
+    """The result for an image that exhausted the memory."""
+    return Proposal(case.name, error=f"{case.name}: ran out of memory, or its process was killed")
 
 
 def sightings(proposals: Sequence[Proposal]) -> list[Sighting]:
     """Whose images these are, for the images that could be read."""
-    return [
-        Sighting(p.truth.patient, p.truth.side, p.truth.view, p.likeness)
-        for p in proposals
-        if p.truth
-    ]
+    known = ((p.truth, p.likeness) for p in proposals if p.truth)
+    return [Sighting(truth.patient, truth.side, truth.view, like) for truth, like in known]
 
 
 def check_proposals(proposals: Sequence[Proposal]) -> None:
@@ -136,19 +115,19 @@ def check_proposals(proposals: Sequence[Proposal]) -> None:
         raise InputError(f"no image could be used. {errors[0] if errors else ''}")
     if errors:
         message = f"{len(errors)} of {len(proposals)} images could not be used. First: {errors[0]}"
-        warnings.warn(message, BadImagesWarning, stacklevel=3)
+        warnings.warn(message, stacklevel=3)
 
 
-def _propose(proposer: Proposer | None, case: Case) -> Proposal:
+def _propose(find: Finder | None, case: Case) -> Proposal:
     proposal = Proposal(case.name)
     try:
         image = replace(case.load(), patient=case.patient or case.name)
         proposal = Proposal(case.name, Truth.of(image), likeness=likeness(image))
-        if proposer is None:
+        if find is None:
             return proposal
-        found = proposer(image)
+        found = find(image)
         return replace(proposal, table=found.table, spots=found.spots)
     except InputError as error:
         return replace(proposal, error=str(error))
     except MemoryError:
-        return replace(proposal, error=too_large(case))
+        return replace(proposal, error=out_of_memory(case).error)

@@ -3,7 +3,7 @@
 import inspect
 import platform
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -73,11 +73,16 @@ def cross_validate(
     chosen = plan(detector, sightings(cohort), refit, shared_keys)
     truths = [p.truth for p in cohort if p.truth and p.truth.patient not in chosen.left_out]
     woman = {truth.patient: truth.patient for truth in truths}
-    fold_of, examples = dict.fromkeys(woman, 0), None
+    also_seen = sightings_in(extra) if isinstance(extra, pd.DataFrame) else sightings(extra or [])
+    fold_of = dict.fromkeys(woman, 0)
+    examples: Examples | None = None
     if chosen.refit:
         check_women_known([p.case for p in proposals if p.case])
-        examples = _examples(detector, proposals, extra, pathology)
-        woman = one_key_each(sightings(cohort) + sightings(proposals) + _sightings(extra))
+        if detector.learns_from_images:
+            examples = [*proposals, *(extra or [])]
+        else:
+            examples = pd.concat([labelled(proposals, detector, pathology), extra])
+        woman = one_key_each(sightings([*cohort, *proposals]) + also_seen)
     if isinstance(folds, Mapping):
         fold_of = {patient: folds[patient] for patient in fold_of}
     elif chosen.refit:
@@ -85,23 +90,20 @@ def cross_validate(
         dealt = folds_by_woman(map(woman.__getitem__, fold_of), with_target, folds, seed)
         fold_of = {patient: dealt[woman[patient]] for patient in fold_of}
 
-    tested = {truth.patient for truth in truths}
-    tasks: dict[Any, tuple[set[str], list[Proposal]]] = {}
+    tasks = []
     for fold in dict.fromkeys(fold_of.values()):
-        held_out = {woman[patient] for patient in fold_of if fold_of[patient] == fold}
-        tasks[fold] = {patient for patient in woman if woman[patient] in held_out}, []
-        if chosen.refit and len(tasks[fold][0]) == len(woman):
+        tested = {patient for patient in fold_of if fold_of[patient] == fold}
+        their_keys = {woman[patient] for patient in tested}
+        held_out = {patient for patient in woman if woman[patient] in their_keys}
+        if chosen.refit and len(held_out) == len(woman):
             raise InputError("folds need at least two women, to train and test; or use refit=False")
-    for proposal in proposals:
-        if proposal.truth and proposal.truth.patient in tested:
-            tasks[fold_of[proposal.truth.patient]][1].append(proposal)
-    model = clone(detector) if chosen.refit else detector
-    work = partial(
-        _score_fold, model, examples, pathology, other_views, 1 if chosen.refit else jobs
-    )
+        tasks.append((held_out, [p for p in proposals if p.truth and p.truth.patient in tested]))
+    # The processes are shared among the folds or, when there is no training, among the images.
+    model, inner_jobs = (clone(detector), 1) if chosen.refit else (detector, jobs)
     workers = worker_count(jobs, len(proposals)) if chosen.refit else 1
+    work = partial(_score_fold, model, examples, pathology, other_views, inner_jobs)
     results = {p.name: p for p in proposals}
-    for scored in in_parallel(work, list(tasks.values()), workers, "fold", [type(detector)]):
+    for scored in in_parallel(work, tasks, workers, "fold", [type(detector)]):
         results |= {p.name: p for p in scored}
     check_proposals(list(results.values()))
 
@@ -110,7 +112,7 @@ def cross_validate(
         "training": _account(detector, chosen, len(tasks)),
         "left_out_as_seen": chosen.left_out,
         "folds": len(tasks) if chosen.refit else None,
-        "extra_training_women": len({image.patient for image in _sightings(extra)}),
+        "extra_training_women": len({image.patient for image in also_seen}),
         "other_views": other_views,
         "seed": seed,
         "parameters": detector.get_params(deep=False),
@@ -125,16 +127,6 @@ def cross_validate(
     return tally(truths, tables, spots, fold_of, about, protocol)
 
 
-def cohort_of(cases: Dataset, protocol: Protocol, women: Container[str] | None = None) -> Dataset:
-    """The cases that a protocol scores, of these women if any are named."""
-    cohort = cases.select(lambda case: protocol.in_cohort(case.lesions))
-    cohort = cohort.select(lambda case: women is None or (case.patient or case.name) in women)
-    if not any(protocol.is_target(lesion) for case in cohort.cases for lesion in case.lesions):
-        target = f"{protocol.pathology or ''} {protocol.kind.replace('any', 'lesion')}".strip()
-        raise InputError(f"{cases.name or 'the data set'}: no image has a {target} to find")
-    return cohort
-
-
 def check_women_known(cases: Sequence[Case]) -> None:
     """Refuse folds by image, which would put one woman's views on both sides of a split."""
     if unknown := [case.name for case in cases if not case.patient]:
@@ -143,23 +135,6 @@ def check_women_known(cases: Sequence[Case]) -> None:
             "do not say whose they are. Add a patient column; or, if each image is of a different "
             "woman, say so with --one-image-per-woman (one_image_per_woman=True)"
         )
-
-
-def _examples(
-    detector: AnyDetector,
-    proposals: Sequence[Proposal],
-    extra: Examples | None,
-    pathology: str | None,
-) -> Examples:
-    if detector.learns_from_images:
-        return [*proposals, *([] if extra is None else extra)]
-    return pd.concat([labelled(proposals, detector, pathology), extra], ignore_index=True)
-
-
-def _sightings(examples: Examples | None) -> list:
-    return (
-        sightings_in(examples) if isinstance(examples, pd.DataFrame) else sightings(examples or [])
-    )
 
 
 def _score_fold(
@@ -194,12 +169,10 @@ def _refitted(
 ) -> AnyDetector:
     detector = clone(detector)
     if isinstance(examples, pd.DataFrame):
-        return detector.fit_table(
-            examples[~examples["patient"].isin(without)].reset_index(drop=True)
-        )
-    cases = {
-        p.name: p.case for p in examples if p.case and p.truth and p.truth.patient not in without
-    }
+        rows = examples[~examples["patient"].isin(without)]
+        return detector.fit_table(rows.reset_index(drop=True))
+    kept = [p for p in examples if p.truth and p.truth.patient not in without]
+    cases = {p.name: p.case for p in kept if p.case}
     takes = inspect.signature(detector.fit).parameters
     options = {"pathology": pathology, "jobs": 1}
     detector.fit(Dataset(cases.values()), **{k: v for k, v in options.items() if k in takes})
@@ -208,11 +181,10 @@ def _refitted(
 
 def _account(detector: AnyDetector, chosen: Plan, folds: int) -> str:
     """How the scores came about, in a sentence for the report."""
+    if chosen.refit and folds == 1:
+        return f"Trained anew on the women outside the split.{chosen.remark}"
     if chosen.refit:
-        how = f"Cross-validated: trained anew in each of {folds} folds by woman."
-        return (
-            how if folds > 1 else "Trained anew on the women outside the split."
-        ) + chosen.remark
+        return f"Cross-validated: trained anew in each of {folds} folds by woman.{chosen.remark}"
     if detector.training_record():
         return f"Scored as it stands: it was trained on none of the women scored.{chosen.remark}"
     if detector.learns_from_labels:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +28,7 @@ class Sighting(NamedTuple):
     likeness: str = ""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """How a detector is to be scored on a cohort.
 
     Attributes
@@ -116,11 +114,7 @@ def seen_women(
     serial = set(filter(_SERIAL_NUMBER.fullmatch, shared))
     one_numbering = any(key[cohort[i].patient] == key[training[j].patient] for i, j in pairs)
     reused = shared if shared_keys == "different" else set()
-    if (
-        shared_keys == "auto"
-        and not one_numbering
-        and _show_other_breasts(serial, training, cohort)
-    ):
+    if shared_keys == "auto" and not one_numbering and _other_breasts(serial, training, cohort):
         reused = serial
     seen = {key[cohort[i].patient] for i, _ in pairs} | (shared - reused)
     remark = (
@@ -144,13 +138,11 @@ def one_key_each(images: Sequence[Sighting]) -> dict[str, str]:
     return {patient: first.setdefault(women[key[patient]], patient) for patient in key}
 
 
-def _show_other_breasts(
-    keys: set[str], training: Sequence[Sighting], cohort: Sequence[Sighting]
-) -> bool:
+def _other_breasts(keys: set[str], *sources: Sequence[Sighting]) -> bool:
     """Whether the same view of the same side, under the same key, shows an unrelated breast."""
     ours, theirs = (
         {(woman_key(x.patient), x.side, x.view): x.likeness for x in images if all(x)}
-        for images in (cohort, training)
+        for images in sources
     )
     views = [view for view in ours.keys() & theirs.keys() if view[0] in keys]
     alike = [similarity(ours[view], theirs[view]) for view in views]

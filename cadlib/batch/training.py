@@ -1,7 +1,9 @@
 """Choosing the images that a detector learns from, and labelling their candidates."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from os import PathLike
 
 import pandas as pd
@@ -11,30 +13,41 @@ from cadlib.batch.interface import AnyDetector
 from cadlib.batch.leaks import Sighting
 from cadlib.datasets import Dataset, load_dataset
 from cadlib.evaluation.matching import label
-from cadlib.evaluation.truth import in_cohort
-from cadlib.mammogram import PATHOLOGIES, InputError, Mammogram
-from cadlib.parameters import check_choice
+from cadlib.evaluation.protocol import Protocol
+from cadlib.mammogram import InputError, Mammogram
 
 Cases = Dataset | str | PathLike | Iterable[Mammogram]
 
 
-def as_dataset(cases: Cases) -> Dataset:
-    """Accept a path, or a list of mammograms, wherever a data set is asked for."""
+def as_dataset(cases: Cases, one_image_per_woman: bool = False) -> Dataset:
+    """Accept a path, or a list of mammograms, wherever a data set is asked for.
+
+    With `one_image_per_woman`, an image with no patient key gets its own name as its key.
+    """
     if isinstance(cases, str | PathLike):
-        return load_dataset(cases)
-    cases = cases if isinstance(cases, Dataset) else Dataset.of(cases)
+        cases = load_dataset(cases)
+    cases = copy(cases) if isinstance(cases, Dataset) else Dataset.of(cases)
     if twice := [name for name, count in Counter(cases.names).items() if count > 1]:
         raise InputError(f"two images have the same name, {twice[0]!r}; give each its own")
+    if one_image_per_woman:
+        cases.cases = tuple(replace(c, patient=c.patient or c.name) for c in cases.cases)
     return cases
+
+
+def cohort_of(cases: Dataset, protocol: Protocol, women: Container[str] | None = None) -> Dataset:
+    """The cases that a protocol scores, of these women if any are named."""
+    cohort = cases.select(lambda case: protocol.in_cohort(case.lesions))
+    cohort = cohort.select(lambda case: women is None or (case.patient or case.name) in women)
+    if not any(protocol.is_target(lesion) for case in cohort.cases for lesion in case.lesions):
+        target = f"{protocol.pathology or ''} {protocol.kind.replace('any', 'lesion')}".strip()
+        raise InputError(f"{cases.name or 'the data set'}: no image has a {target} to find")
+    return cohort
 
 
 def training_cases(cases: Dataset, kind: str, pathology: str | None = None) -> Dataset:
     """The images with no lesion, and those with one of this kind, whatever its pathology."""
-    check_choice("pathology", pathology, (*PATHOLOGIES, None))
-    if not any(x.is_target(kind, pathology) for case in cases.cases for x in case.lesions):
-        target = f"{pathology or ''} {kind}".strip()
-        raise InputError(f"{cases.name or 'the data set'}: no image has a {target} to find")
-    return cases.select(lambda case: in_cohort(case.lesions, kind))
+    cohort_of(cases, Protocol(kind, pathology))  # which refuses a data set with no target
+    return cohort_of(cases, Protocol(kind))
 
 
 def labelled_candidates(
@@ -70,7 +83,7 @@ def labelled(
     tables = [
         label(p.table, p.truth, detector.kind, pathology).assign(likeness=p.likeness)
         for p in proposals
-        if p.truth and p.truth.located and in_cohort(p.truth.lesions, detector.kind)
+        if p.truth and p.truth.located and Protocol(detector.kind).in_cohort(p.truth.lesions)
         if p.table is not None and len(p.table)
     ]
     if not tables:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -13,8 +13,6 @@ from tqdm import tqdm
 
 from cadlib.batch.live_code import live_hash
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 FEWEST_IMAGES_FOR_WORKERS = 24  # with fewer, starting processes costs more than it saves
 
 

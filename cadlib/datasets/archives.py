@@ -3,12 +3,12 @@
 import hashlib
 import shutil
 import tarfile
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
+from cadlib.files import workspace
 from cadlib.io.checks import naming
 from cadlib.mammogram import InputError
 from cadlib.paths import cache_dir
@@ -29,24 +29,17 @@ def unpacked(archive: Path) -> Path:
         stamp = f"{archive.resolve()} {archive.stat().st_size} {archive.stat().st_mtime_ns}"
         folder = cache_dir() / "archives" / hashlib.sha256(ascii(stamp).encode()).hexdigest()[:16]
         if not folder.is_dir():
-            with naming(f"cannot be unpacked into {folder.parent}"), workspace(folder) as scratch:
-                unpack(archive, Path(scratch, "files"))
+            with naming(f"cannot be unpacked in {folder.parent}"), workspace(folder.parent) as work:
+                unpack(archive, work)
                 if not folder.is_dir():  # another process may just have done the same work
-                    Path(scratch, "files").rename(folder)
+                    work.rename(folder)
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
         folder = inside[0]
     return folder
 
 
-def workspace(folder: Path) -> tempfile.TemporaryDirectory:
-    """A scratch folder beside `folder`, from which finished work can take its place in one move."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent)
-
-
 def unpack(archive: Path, folder: Path) -> None:
     """Write an archive's plain files under `folder`. Links are never made or followed."""
-    folder.mkdir(exist_ok=True)
     total = 0
     for count, (name, size, content) in enumerate(_members(archive), 1):
         place = PureWindowsPath(name)  # knows both kinds of slash, and drive letters

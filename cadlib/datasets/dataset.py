@@ -69,52 +69,41 @@ class Case:
         facts = {"patient": woman, "side": side, "view": view} | facts
         return cls(name, path=path, pixel_size_mm=size, **facts)
 
-    def load(self) -> Mammogram:
+    def load(self, decode: bool = True) -> Mammogram:
         """Read the mammogram, and attach what the data set knows of it.
+
+        Parameters
+        ----------
+        decode : bool
+            If False, only the file's header is read wherever its format allows, which is all that
+            scoring needs. The pixels then have the right shape, but may be blank.
 
         Returns
         -------
         image : Mammogram
             With its lesions outlined.
         """
-        image, lesions = self._read(decode=True)
-        side, view = self.side or image.side, self.view or image.view
-        labels: dict[str, Any] = {"lesions": lesions, "density": self.density or image.density}
-        return replace(image, name=self.name, patient=self.patient, side=side, view=view, **labels)
-
-    def measure(self) -> tuple[tuple[int, int], tuple[float, float], tuple[Lesion, ...]]:
-        """What scoring needs, from the file's header alone wherever its format allows.
-
-        Returns
-        -------
-        shape : (rows, columns)
-        pixel_size_mm : (height, width)
-        lesions : tuple of Lesion
-            Outlined, in the file's pixels.
-        """
-        image, lesions = self._read(decode=False)
-        return (len(image.pixels), image.pixels.shape[1]), image.pixel_size_mm, lesions
-
-    def _read(self, decode: bool) -> tuple[Mammogram, tuple[Lesion, ...]]:
         with naming(self.name):
-            if self.read:
-                image = self.read()
-            elif self.fault or self.path is None:
-                raise InputError(self.fault or "has no file")
-            elif self.image_id is not None and self.shape and self.pixel_size_mm and not decode:
-                # COCO gives the shape, so predictions can be scored without the image files.
-                image = Mammogram(blank(*self.shape), height_and_width(self.pixel_size_mm))
-            else:
-                image = read_image(self.path, self.pixel_size_mm, decode)
-                if self.shape and self.shape != image.pixels.shape:
-                    size = f"{self.shape[1]} x {self.shape[0]}"
-                    raise InputError(f"is not {size} pixels, so its truth does not describe it")
+            image = self.read() if self.read else self._from_file(decode)
             lesions = image.lesions or self.lesions
             if self.locate and not self.read:
                 pairs = zip(lesions, self.locate, strict=True)
                 lesions = tuple(replace(x, outline=o) for x, find in pairs for o in find(image))
             _check_inside(lesions, *image.pixels.shape)
-        return image, lesions
+        facts = {x: getattr(self, x) or getattr(image, x) for x in ("side", "view", "density")}
+        return replace(image, name=self.name, patient=self.patient, lesions=lesions, **facts)
+
+    def _from_file(self, decode: bool) -> Mammogram:
+        if self.fault or self.path is None:
+            raise InputError(self.fault or "has no file")
+        if self.image_id is not None and self.shape and self.pixel_size_mm and not decode:
+            # COCO gives the shape, so predictions can be scored without the image files.
+            return Mammogram(blank(*self.shape), height_and_width(self.pixel_size_mm))
+        image = read_image(self.path, self.pixel_size_mm, decode)
+        if self.shape and self.shape != image.pixels.shape:
+            size = f"{self.shape[1]} x {self.shape[0]}"
+            raise InputError(f"is not {size} pixels, so its truth does not describe it")
+        return image
 
 
 class Dataset:
@@ -182,9 +171,7 @@ class Dataset:
             return self.cases[key].load()
         named = [case for case in self.cases if key in (case.name, case.name.rsplit(".", 1)[0])]
         if len(named) != 1:
-            raise KeyError(
-                f"{len(named)} images are named {key!r}; names are like {self.names[:3]}"
-            )
+            raise KeyError(f"{len(named)} images are named {key!r}; names include {self.names[:3]}")
         return named[0].load()
 
     def __iter__(self) -> Iterator[Mammogram]:

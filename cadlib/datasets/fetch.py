@@ -11,6 +11,7 @@ import pooch
 
 from cadlib.datasets import archives, mias_folder
 from cadlib.datasets.folders import list_files
+from cadlib.files import workspace
 from cadlib.io.checks import naming
 from cadlib.mammogram import InputError
 
@@ -47,30 +48,26 @@ def fetch_mias(archive: str | PathLike | None = None, url: str = MIAS_URL) -> Pa
     folder = mias_folder()
     if archive is None and folder.is_dir() and not _faults(_by_name(folder)):
         return folder
-    with naming(folder):
-        workspace = archives.workspace(folder)
-    with workspace as scratch, naming(archive or url):
-        source = _download(url, Path(scratch)) if archive is None else Path(archive).expanduser()
+    with workspace(folder.parent) as work, naming(archive or url):
+        source = _download(url, work / "all") if archive is None else Path(archive).expanduser()
         if not source.is_dir():
-            archives.unpack(source, Path(scratch, "unpacked"))
-            source = Path(scratch, "unpacked")
-        files = _by_name(source)
+            archives.unpack(source, work / "unpacked")
+        files = _by_name(source if source.is_dir() else work)
         if faults := _faults(files):
             count = f"{len(faults)} missing or altered, such as {faults[0]}"
             raise InputError(f"is not a true copy of mini-MIAS (files: {count})")
-        (new := Path(scratch, "new")).mkdir()
+        (new := work / "new").mkdir()
         for name in files.keys() & {*_hashes(), "Info.txt", "Licence.txt", "README"}:
             shutil.copyfile(files[name], new / name)
         if folder.exists():
-            folder.rename(Path(scratch, "old"))
+            folder.rename(work / "old")
         new.rename(folder)
     return folder
 
 
-def _download(url: str, scratch: Path) -> Path:
-    download = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS)
+def _download(url: str, path: Path) -> Path:
     try:
-        download(url, str(scratch / "download"), None)
+        pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS)(url, str(path), None)
     except OSError as error:  # which every error of `requests` is
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the server answered {status}" if status else "no connection, or it was cut"
@@ -78,7 +75,7 @@ def _download(url: str, scratch: Path) -> Path:
             f"the download failed ({error.strerror or cause}); try again, or get the archive "
             "another way and run `cadlib fetch mias --from ARCHIVE`"
         ) from error
-    return scratch / "download"
+    return path
 
 
 def _hashes() -> dict[str, str]:
@@ -91,11 +88,8 @@ def _by_name(folder: Path) -> dict[str, Path]:
 
 def _faults(files: dict[str, Path]) -> list[str]:
     """The files that are missing or altered."""
-    return [
-        name
-        for name, digest in _hashes().items()
-        if name not in files or fingerprint(files[name]) != digest
-    ]
+    hashes = _hashes()
+    return [x for x in hashes if x not in files or fingerprint(files[x]) != hashes[x]]
 
 
 def fingerprint(path: Path) -> str:

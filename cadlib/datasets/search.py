@@ -10,23 +10,16 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from cadlib.datasets import archives, cbis
+from cadlib.datasets import archives, cbis, folders
 from cadlib.datasets.case_table import masks_of, read_case_table
 from cadlib.datasets.dataset import Case, Dataset
-from cadlib.datasets.folders import (
-    TABLE_SUFFIXES,
-    case_tables,
-    list_files,
-    read_database,
-    read_labelled,
-)
 from cadlib.datasets.masks import is_mask
 from cadlib.datasets.patients import with_header_patients
 from cadlib.io import looks_like_image, read_pixels
 from cadlib.io.checks import PixelSize, height_and_width, naming
 from cadlib.mammogram import InputError
 
-_TRUTH_SUFFIXES = (*TABLE_SUFFIXES, ".xls", ".ods", ".json", ".yaml", ".yml")
+_TRUTH_SUFFIXES = (*folders.TABLE_SUFFIXES, ".xls", ".ods", ".json", ".yaml", ".yml")
 _COMPANION_SUFFIXES = (*_TRUTH_SUFFIXES, "", ".ics", ".overlay", ".xml", ".roi", ".md")
 _MASK_NAME = re.compile(r"(^|/)masks?/|(^|[\W_])masks?\d*([^\w/]|_)[^/]*$", re.IGNORECASE)
 
@@ -64,7 +57,7 @@ def find_films(
                 cases = images_in(path if path.is_dir() else archives.unpacked(path), size)
                 prefix = given if cases else prefix
             elif path.suffix.lower() in _TRUTH_SUFFIXES:
-                cases = list(read_labelled(path, size).cases)
+                cases = list(folders.read_labelled(path, size).cases)
             else:
                 if path.parent not in beside:
                     beside[path.parent] = _listed(path.parent.glob("[!.~]*"), size)
@@ -74,9 +67,8 @@ def find_films(
         except InputError as error:
             fault = str(error).removeprefix(f"{path}: ")
         for case in [Case.at(path, path.parent, size, fault=fault)] if fault else cases:
-            found.setdefault(
-                case.path and _tidy(case.path), (case, (prefix / case.name).as_posix())
-            )
+            long_name = (prefix / case.name).as_posix()
+            found.setdefault(case.path and _tidy(case.path), (case, long_name))
     uses = Counter(case.name for case, _ in found.values())
     cases = [replace(c, name=long) if uses[c.name] > 1 else c for c, long in found.values()]
     return Dataset(with_header_patients(cases), "images")
@@ -84,9 +76,9 @@ def find_films(
 
 def images_in(folder: Path, size: PixelSize | None) -> list[Case]:
     """The mammograms below a folder, without their truth."""
-    files = list_files(folder)
+    files = folders.list_files(folder)
     try:
-        database = read_database(folder, files, size)
+        database = folders.read_database(folder, files, size)
     except InputError as error:
         warnings.warn(f"{error}; its images are read without it", stacklevel=2)
         database = []
@@ -138,7 +130,7 @@ def _tidy(path: Path) -> Path:
 def _listed(files: Iterable[Path], size: PixelSize | None) -> dict[Path | None, Case | None]:
     """What the case tables among `files` say of each path: its case, or None for a mask."""
     listed: dict[Path | None, Case | None] = {}
-    for table in case_tables(sorted(files)):
+    for table in folders.case_tables(sorted(files)):
         try:
             for case in read_case_table(table, size, truth=False):
                 path = case.path and _tidy(case.path)

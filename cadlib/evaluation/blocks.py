@@ -5,15 +5,14 @@ holds three spots. Specificity pools the located films' blocks that touch no out
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from skimage.draw import polygon
 from skimage.measure import points_in_poly
 
-if TYPE_CHECKING:
-    from cadlib.evaluation.truth import Truth
+from cadlib.evaluation.truth import Truth
+from cadlib.mammogram import box_outline
 
 BLOCK_MM = 10.0
 SPOTS_IN_A_CLUSTER = 3
@@ -122,8 +121,7 @@ def _outlines(film: Truth) -> list[np.ndarray]:
     for lesion in film.lesions:
         if lesion.is_target("calcification") and (outline := lesion.outline) is not None:
             if len(outline) < 3:
-                margin = 1 / np.array(film.pixel_size_mm[::-1])
-                (x0, y0), (x1, y1) = outline.min(axis=0) - margin, outline.max(axis=0) + margin
-                outline = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]])
+                margin = 1 / film.mm_per_xy
+                outline = box_outline(*outline.min(axis=0) - margin, *outline.max(axis=0) + margin)
             outlines.append(outline)
     return outlines

@@ -149,9 +149,7 @@ class Report:
 
         lesions, false, films = map(numbered, (self.lesions, self.false_marks, self.films))
         of_lesions = lesion_figures(lesions, false, films, figures)
-        aucs = {
-            i: auc_figure(numbered(self.units(per))) for i, per in _auc_columns(figures).items()
-        }
+        aucs = {i: auc_figure(numbered(self.units(x))) for i, x in _auc_columns(figures).items()}
         results = []
         for times in blocks:
             results.append(of_lesions(times))
@@ -222,9 +220,7 @@ class Report:
         return cls(about={k: v for k, v in summary.items() if k not in _FIGURES}, **tables)
 
     def _tables(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) for name in storage.TABLES if getattr(self, name) is not None
-        }
+        return {name: x for name in storage.TABLES if (x := getattr(self, name)) is not None}
 
     def __repr__(self) -> str:
         about, point = self.about, self.operating_point
@@ -270,6 +266,5 @@ def _auc_columns(figures: Sequence[Figure]) -> dict[int, str]:
 def stored_report(name: str) -> Report:
     """One of the results that ship with the course."""
     names = sorted(path.parent.name for path in RESULTS.glob("*/summary.json"))
-    if name not in names:
-        raise ValueError(f"name must be one of {', '.join(names)}, got {name!r}")
+    check_choice("name", name, names)
     return Report.load(RESULTS / name)

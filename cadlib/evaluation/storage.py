@@ -25,11 +25,14 @@ def write_folder(
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
     """The summary and the tables."""
-    summary = _read_summary(folder)
-    if summary is None:
-        raise InputError(f"{folder}: no summary.json from cadlib evaluate here")
-    if (version := summary.pop("format_version")) != FORMAT_VERSION:
+    try:
+        summary = json.loads((folder / "summary.json").read_bytes())
+        version = summary["format_version"]
+    except OSError, ValueError, KeyError, TypeError:
+        raise InputError(f"{folder}: no summary.json from cadlib evaluate here") from None
+    if version != FORMAT_VERSION:
         raise InputError(f"{folder}: report format {version} needs a newer cadlib")
+    del summary["format_version"]
     # A file that the summary does not list is the user's own. Version 0.1 wrote no list.
     listed = summary.pop("tables", TABLES)
     files = {
@@ -53,18 +56,8 @@ def contents_of(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -> dic
     """The bytes of summary.json and of each table, by file name."""
     summary = {"format_version": FORMAT_VERSION, "tables": list(tables), **summary}
     contents = {f"{name}.csv": to_csv(table) for name, table in tables.items()}
-    return contents | {
-        "summary.json": f"{json.dumps(summary, indent=1, default=_as_json)}\n".encode()
-    }
-
-
-def _read_summary(folder: Path) -> dict[str, Any] | None:
-    try:
-        summary = json.loads((folder / "summary.json").read_bytes())
-    except OSError, ValueError:
-        return None
-    ours = isinstance(summary, dict) and {"format_version", "sensitivity_at_fpi"} <= set(summary)
-    return summary if ours else None
+    text = json.dumps(summary, indent=1, default=_as_json)
+    return contents | {"summary.json": f"{text}\n".encode()}
 
 
 def _as_json(value: Any) -> Any:

@@ -1,6 +1,5 @@
-"""What scoring needs to know of a film, and which films are scored."""
+"""What scoring needs to know of an image."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,8 +34,3 @@ class Truth:
     def located(self) -> bool:
         """Whether every lesion has an outline; if not, no mark on this film can be judged."""
         return all(lesion.outline is not None for lesion in self.lesions)
-
-
-def in_cohort(lesions: Sequence[Lesion], kind: str, pathology: str | None = None) -> bool:
-    """The cohort is the films with a target, and the films with no lesion at all."""
-    return not lesions or any(lesion.is_target(kind, pathology) for lesion in lesions)

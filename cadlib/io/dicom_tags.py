@@ -56,11 +56,10 @@ def words(header: Dataset, keyword: str) -> str:
 def check_mammogram(header: Dataset) -> None:
     """Refuse a file whose header says that it is something else than a 2-D mammogram."""
     image_type = words(header, "ImageType")
-    tomosynthesis = words(header, "SOPClassUID").startswith(_TOMOSYNTHESIS_CLASSES)
+    by_class = words(header, "SOPClassUID").startswith(_TOMOSYNTHESIS_CLASSES)
+    tomosynthesis = by_class or re.search("TOMOSYNTHESIS|TOMO_PROJ", image_type)
     # A 2-D view synthesised from the slices can be read like any other mammogram.
-    if (tomosynthesis or re.search("TOMOSYNTHESIS|TOMO_PROJ", image_type)) and not re.search(
-        "GENERATED_2D|TOMO_2D", image_type
-    ):
+    if tomosynthesis and not re.search("GENERATED_2D|TOMO_2D", image_type):
         raise InputError("is a slice or projection of tomosynthesis, not a 2-D mammogram")
     if (modality := words(header, "Modality")) not in _X_RAY_MODALITIES:
         raise InputError(f"is not a mammogram: its modality is {modality[:16]}")
@@ -89,14 +88,9 @@ def pixel_size(header: Dataset) -> tuple[float, float]:
 
 
 def _magnification(header: Dataset) -> float:
-    factor, to_detector, to_breast = (
-        max(numbers(header, keyword), default=0)
-        for keyword in (
-            "EstimatedRadiographicMagnificationFactor",
-            "DistanceSourceToDetector",
-            "DistanceSourceToPatient",
-        )
-    )
+    factor = max(numbers(header, "EstimatedRadiographicMagnificationFactor"), default=0)
+    to_detector = max(numbers(header, "DistanceSourceToDetector"), default=0)
+    to_breast = max(numbers(header, "DistanceSourceToPatient"), default=0)
     if factor > 0:
         return factor
     return to_detector / to_breast if 0 < to_breast < to_detector < 5 * to_breast else 1

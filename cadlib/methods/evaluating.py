@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from cadlib.batch.candidates import Proposal, propose_all, sightings
-from cadlib.batch.cross_validation import Examples, check_women_known, cohort_of, cross_validate
+from cadlib.batch.cross_validation import Examples, check_women_known, cross_validate
 from cadlib.batch.leaks import Sighting, is_serial_number, plan
-from cadlib.batch.training import Cases, labelled_candidates, training_cases
+from cadlib.batch.training import Cases, as_dataset, cohort_of, labelled_candidates, training_cases
 from cadlib.datasets import Dataset
 from cadlib.detector import Detector
 from cadlib.evaluation import Protocol, Report
 from cadlib.methods.by_name import get_detector
-from cadlib.methods.own_folds import OwnFolds, folds_to_score, with_women
+from cadlib.methods.own_folds import OwnFolds, folds_to_score
 from cadlib.methods.predictions import Marks, score_marks
 
 
@@ -97,7 +97,7 @@ def evaluate(
         raise ValueError("give any_overlap or hit_rule, not both")
     hit_rule = "overlap" if any_overlap else hit_rule
     protocol = Protocol(kind or "any", pathology, hit_rule, benign_as_normal)
-    cases = with_women(cases, one_image_per_woman)
+    cases = as_dataset(cases, one_image_per_woman)
     fold_of = None
     if not isinstance(folds, int | np.integer):
         folds = fold_of = folds_to_score(folds, split, cases)
@@ -114,10 +114,8 @@ def evaluate(
     extra: Examples | None = None
     if also_train_on is not None:
         if refit is False or not detector.learns_from_labels:
-            raise ValueError(
-                "also_train_on needs a detector that learns from labels, and refitting"
-            )
-        refit, more = True, with_women(also_train_on, one_image_per_woman)
+            raise ValueError("also_train_on needs refitting, of a detector that learns from labels")
+        refit, more = True, as_dataset(also_train_on, one_image_per_woman)
         check_women_known(cases.cases + more.cases)
         if detector.learns_from_images:
             extra = propose_all(None, more, jobs)

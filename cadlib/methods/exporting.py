@@ -1,7 +1,6 @@
 """Writing a data set as COCO or YOLO, for training a detector elsewhere."""
 
 import json
-import tempfile
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -11,19 +10,20 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cadlib.batch.candidates import Proposal, check_proposals, each_film, sightings
+from cadlib.batch.candidates import Proposal, check_proposals, each_film, out_of_memory, sightings
 from cadlib.batch.cross_validation import check_women_known
 from cadlib.batch.leaks import one_key_each
 from cadlib.batch.likeness import likeness
-from cadlib.batch.training import Cases
+from cadlib.batch.training import Cases, as_dataset
 from cadlib.breast.resampling import quantise, resample
 from cadlib.datasets import Case
+from cadlib.datasets.masks import rescale
 from cadlib.datasets.patients import digest
 from cadlib.evaluation import folds_by_woman
 from cadlib.evaluation.truth import Truth
+from cadlib.files import workspace
 from cadlib.mammogram import PATHOLOGIES, InputError
 from cadlib.methods.image_names import exported_id, exported_shape
-from cadlib.methods.own_folds import with_women
 from cadlib.parameters import check_choice, check_count, check_range
 
 CLASSES = ("mass", "calcification", "mass+calcification", "other")
@@ -69,24 +69,22 @@ def export(
     check_choice("pathology", pathology, (*PATHOLOGIES, None))
     check_range("pixel_size_mm", pixel_size_mm, 0.02, 5)
     check_count("folds", folds, 2)
-    cases, out = with_women(cases, one_image_per_woman), Path(out).expanduser().resolve()
+    cases, out = as_dataset(cases, one_image_per_woman), Path(out).expanduser().resolve()
     check_women_known(cases.cases)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out}: is not empty; give a new folder")
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", ".", out) as hidden:  # so a failure leaves nothing
-        work = Path(hidden)
+    with workspace(out) as work:
         (work / "images").mkdir()
-        written = list(each_film(partial(_write_image, work, round(pixel_size_mm, 3)), cases, jobs))
+        write = partial(_write_image, work, round(pixel_size_mm, 3))
+        written = list(each_film(write, cases, jobs, if_out_of_memory=out_of_memory))
         check_proposals(written)
-        copies = {p.name: p.truth for p in written if p.truth}
         fold_of = _anonymous_folds(written, folds, seed)
-        (work / "cases.csv").write_bytes(_case_table(fold_of))
+        _write_case_table(work, fold_of)
         (_write_coco if format == "coco" else _write_yolo)(work, fold_of, pathology)
         for path in list(work.iterdir()):
             path.rename(out / path.name)
     fold_by_name = {image.name: fold for image, fold in fold_of.items()}
-    rows = [(name, copy.name, fold_by_name[copy.name]) for name, copy in copies.items()]
+    rows = [(p.name, p.truth.name, fold_by_name[p.truth.name]) for p in written if p.truth]
     key = pd.DataFrame(rows, columns=["image", "exported", "fold"])
     key.attrs["errors"] = [proposal.error for proposal in written if proposal.error]
     return key
@@ -98,22 +96,17 @@ def _write_image(folder: Path, new_mm: float, case: Case) -> Proposal:
         image = case.load()
     except InputError as error:
         return Proposal(case.name, error=str(error))
-    if not Truth.of(image).located:
+    if not (truth := Truth.of(image)).located:
         return Proposal(case.name)
     rows, columns = exported_shape(image.pixels.shape, image.pixel_size_mm, new_mm).astype(int)
     pixels = resample(image.pixels, (rows, columns))
     black, white = (0, 255) if image.pixels.dtype == np.uint8 else (pixels.min(), pixels.max())
     name = f"images/{exported_id(case.name, new_mm)}.png"
     Image.fromarray(quantise((pixels - black) / (white - black or 1))).save(folder / name)
-    scale = np.divide(pixels.shape, image.pixels.shape)
-    lesions = tuple(
-        replace(lesion, outline=(np.asarray(lesion.outline) + 0.5) * scale[::-1] - 0.5)
-        for lesion in image.lesions
-    )
-    height, width = (image.pixel_size_mm / scale).tolist()
-    truth = Truth(
-        name, case.patient, pixels.shape, (height, width), lesions, image.side, image.view
-    )
+    move = partial(rescale, old=truth.shape, new=pixels.shape)
+    lesions = tuple(replace(x, outline=move(np.asarray(x.outline))) for x in truth.lesions)
+    size = tuple((truth.pixel_size_mm / np.divide(pixels.shape, truth.shape)).tolist())
+    truth = replace(truth, name=name, shape=pixels.shape, pixel_size_mm=size, lesions=lesions)
     return Proposal(case.name, truth, likeness=likeness(image))
 
 
@@ -125,19 +118,15 @@ def _anonymous_folds(written: list[Proposal], folds: int, seed: int) -> dict[Tru
     woman = one_key_each(sightings(written))
     with_lesion = (woman[image.patient] for image in images if image.lesions)
     dealt = folds_by_woman(woman.values(), with_lesion, folds, seed)
-    return {
-        replace(image, patient=digest(f"exported {woman[image.patient]}")): dealt[
-            woman[image.patient]
-        ]
-        for image in images
-    }
+    anonymous = {patient: digest(f"exported {key}") for patient, key in woman.items()}
+    return {replace(x, patient=anonymous[x.patient]): dealt[woman[x.patient]] for x in images}
 
 
 def _facts(image: Truth, fold: int) -> dict[str, object]:
     return {"patient": image.patient, "side": image.side, "view": image.view, "fold": fold}
 
 
-def _case_table(fold_of: dict[Truth, int]) -> bytes:
+def _write_case_table(folder: Path, fold_of: dict[Truth, int]) -> None:
     """The whole truth, with outlines and pathology. Free text, which may name her, is left out."""
     rows = []
     for image, fold in fold_of.items():
@@ -148,7 +137,7 @@ def _case_table(fold_of: dict[Truth, int]) -> bytes:
             labels = {"kind": _class(x.kind), "pathology": x.pathology, "subtlety": x.subtlety}
             rows.append(row | labels | {"outline": polygon})
         rows += [] if image.lesions else [row]
-    return pd.DataFrame(rows).to_csv(index=False, lineterminator="\n").encode()
+    pd.DataFrame(rows).to_csv(folder / "cases.csv", index=False, lineterminator="\n")
 
 
 def _class(kind: str) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cadlib.datasets import Dataset
 from cadlib.datasets.coco import coco_corners
-from cadlib.datasets.tables import plain, read_table
+from cadlib.datasets.tables import find_columns, read_table
 from cadlib.datasets.yolo import yolo_rows
 from cadlib.evaluation.matching import BOX
 from cadlib.io import naming
@@ -77,12 +77,7 @@ def read_marks(source: pd.DataFrame | str | PathLike, cases: Dataset) -> pd.Data
 
 def with_headings(table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
     """The columns of a table in memory that `read_table` would take from a file."""
-    given = {plain(heading): heading for heading in table}
-    columns = {
-        column: table[given[spelled[0]]]
-        for column, others in headings.items()
-        if (spelled := [name for name in [column, *others.split()] if name in given])
-    }
+    columns = {name: table.iloc[:, i] for name, i in find_columns(table, headings).items()}
     for column in columns.keys() - _NUMBERS.keys():
         columns[column] = columns[column].astype(object).fillna("").astype(str)
     return pd.DataFrame(columns, table.index).set_axis(table.index.to_flat_index().rename("row"))

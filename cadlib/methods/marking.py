@@ -1,12 +1,14 @@
 """Marking a batch of images, with no truth needed: the work behind `cadlib detect`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import batched
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from cadlib.batch.candidates import Proposer, each_film, too_large
+from cadlib.batch.cache import Finder
+from cadlib.batch.candidates import Proposal, each_film, finder, out_of_memory
 from cadlib.datasets.dataset import Case, Dataset
 from cadlib.detection import MARK_COLUMNS, Detection
 from cadlib.detector import Detector
@@ -14,7 +16,7 @@ from cadlib.evaluation.tables import to_csv
 from cadlib.files import save
 from cadlib.mammogram import InputError
 
-Draw = Callable[[Detection], bytes]
+type Figures = tuple[Path, Callable[[Detection], bytes]]
 COLUMNS = [*MARK_COLUMNS, "radius_mm", "marked"]
 _DECIMALS = {"x": 2, "y": 2, "radius": 2, "radius_mm": 2}
 _TABLES_PER_WRITE = 50  # pandas formats fifty images' rows about as quickly as one's
@@ -22,12 +24,12 @@ _TABLES_PER_WRITE = 50  # pandas formats fifty images' rows about as quickly as 
 
 def write_marks(
     cases: Dataset,
-    detectors: Sequence[Detector],
+    detector: Detector,
     out: Path,
     on_error: Callable[[str], None],
     *,
     every_candidate: bool = False,
-    figures: tuple[Path, Draw] | None = None,
+    figures: Figures | None = None,
     jobs: int | None = None,
 ) -> Path:
     """Write the marks of many images to one CSV, as they come.
@@ -35,7 +37,7 @@ def write_marks(
     Parameters
     ----------
     cases : Dataset
-    detectors : sequence of Detector
+    detector : Detector
     out : Path
         A new file, or an unedited table from an earlier run.
     on_error : callable
@@ -54,59 +56,47 @@ def write_marks(
     """
     if out.suffix.lower() not in (".csv", ".txt", ""):
         raise InputError(f"{out}: the marks are written as CSV; give a name such as marks.csv")
-    work = partial(_mark, [(d, Proposer(d)) for d in detectors], figures)
-    results = each_film(work, cases, jobs, detectors, lambda case: ([], [too_large(case)]))
+    work = partial(_mark, detector, finder(detector), figures)
+
+    def tables() -> Iterator[pd.DataFrame]:
+        for result in each_film(work, cases, jobs, [detector], out_of_memory):
+            if result.error:
+                on_error(result.error)
+            if result.table is not None:
+                yield result.table
 
     def lines() -> Iterator[bytes]:
+        batch = None
         yield to_csv(pd.DataFrame(columns=COLUMNS))
-        waiting: list[pd.DataFrame] = []
-        for tables, errors in results:
-            for error in errors:
-                on_error(error)
-            if tables and len(waiting) >= _TABLES_PER_WRITE:
-                yield _rows(waiting, every_candidate)
-                waiting.clear()
-            waiting += tables
-        if not waiting:
+        for batch in batched(tables(), _TABLES_PER_WRITE, strict=False):
+            table = pd.concat([table for table in batch if len(table)] or batch[:1])
+            table = table if every_candidate else table[table["marked"]]
+            yield to_csv(table.round(_DECIMALS), header=False)
+        if batch is None:
             raise InputError(f"no image could be used, so {out} was not written")
-        yield _rows(waiting, every_candidate)
 
     return save(out, lines(), "marks table")
 
 
-def _rows(tables: list[pd.DataFrame], every_candidate: bool) -> bytes:
-    table = pd.concat([table for table in tables if len(table)] or tables[:1])
-    table = table if every_candidate else table[table["marked"]]
-    return to_csv(table.round(_DECIMALS), header=False)
-
-
-def _mark(
-    detectors: list[tuple[Detector, Proposer]], figures: tuple[Path, Draw] | None, case: Case
-) -> tuple[list[pd.DataFrame], list[str]]:
+def _mark(detector: Detector, find: Finder, figures: Figures | None, case: Case) -> Proposal:
     try:
-        image = case.load()
+        if figures is None:
+            return Proposal(case.name, table=detector.rank(find(case.load()).table)[COLUMNS])
+        found = detector.detect(case.load())  # a figure needs the steps, which are not cached
     except InputError as error:
-        return [], [str(error)]
-    tables, errors = [], []
-    for detector, proposer in detectors:
-        try:
-            if figures is None:
-                tables.append(detector.rank(proposer(image).table)[COLUMNS])
-            else:  # a figure needs the steps, which the cache does not keep
-                found = detector.detect(image)
-                tables.append(found.table[COLUMNS])
-                _save_figure(found, *figures)
-        except InputError as error:
-            errors.append(str(error))
-    return tables, list(dict.fromkeys(errors))
+        return Proposal(case.name, error=str(error))
+    return Proposal(case.name, table=found.table[COLUMNS], error=_save_figure(found, figures))
 
 
-def _save_figure(found: Detection, folder: Path, draw: Draw) -> None:
+def _save_figure(found: Detection, figures: Figures) -> str:
+    """Save one image's figure, and return what went wrong, if anything did."""
+    folder, draw = figures
     # A table may name an image outside its own folder; the figure still stays inside this one.
     parts = PurePosixPath(f"{found.image.name}.{found.detector.method}.png").parts
     safe = [part.replace(":", "_").replace("\\", "_") for part in parts if part != "/"]
     path = folder.joinpath(*("_" if part == ".." else part for part in safe))
     try:
         save(path, draw(found), "figure")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    except (InputError, OSError) as error:
+        return f"{found.image.name}: its figure was not saved: {error}"
+    return ""

@@ -1,14 +1,11 @@
-"""What the user says of the women: who is who, and her own folds or split."""
+"""A user's own folds or split."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from cadlib.batch.training import Cases, as_dataset
 from cadlib.datasets import Dataset
 from cadlib.datasets.tables import read_table
 from cadlib.io import naming
@@ -20,15 +17,6 @@ from cadlib.women import woman_key
 
 type OwnFolds = Mapping[str, object] | pd.DataFrame | str | PathLike
 _HEADINGS = {"fold": "split set subset", "image": IMAGE_HEADINGS, "patient": "patient_id woman"}
-
-
-def with_women(cases: Cases, one_image_per_woman: bool) -> Dataset:
-    """The data set; if the user says so, each image with no patient key is its own woman."""
-    cases = as_dataset(cases)
-    if one_image_per_woman:
-        cases = copy(cases)
-        cases.cases = tuple(replace(c, patient=c.patient or c.name) for c in cases.cases)
-    return cases
 
 
 def folds_to_score(source: OwnFolds, split: object, cases: Dataset) -> dict[str, str]:

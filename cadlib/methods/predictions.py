@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from cadlib import __version__
 from cadlib.batch.candidates import Proposal, check_proposals
-from cadlib.batch.cross_validation import cohort_of
+from cadlib.batch.training import cohort_of
 from cadlib.datasets import Case, Dataset
 from cadlib.datasets.coco import class_labels
 from cadlib.datasets.yolo import yolo_corners
@@ -92,10 +92,10 @@ def score_marks(
 
 def _measured(case: Case) -> Proposal:
     try:
-        truth = Truth(case.name, case.patient or case.name, *case.measure())
+        image = case.load(decode=False)
     except InputError as error:
         return Proposal(case.name, error=str(error))
-    return Proposal(case.name, replace(truth, side=case.side, view=case.view, density=case.density))
+    return Proposal(case.name, replace(Truth.of(image), patient=case.patient or case.name))
 
 
 def _kinds(table: pd.DataFrame, cases: Dataset, wanted: str) -> pd.Series:

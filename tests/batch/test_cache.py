@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import time
@@ -11,6 +10,7 @@ from toy import Dots
 
 import cadlib
 from cadlib.batch import cache, propose_all
+from cadlib.cli import main
 from cadlib.datasets.dataset import Dataset
 from cadlib.gcd import GCD, alarms, diffusion
 
@@ -137,22 +137,21 @@ def test_the_cache_keeps_to_its_limit(runs, film, monkeypatch):
         candidates(film)
 
 
-def test_a_killed_run_resumes_and_two_jobs_equal_one(tmp_path):
-    def start(cache_name, jobs):
-        command = [sys.executable, "-m", "cadlib", "detect", cadlib.paths.SAMPLES, "--all"]
-        command += ["--method", "gcd", "--jobs", jobs, "--out", tmp_path / f"{cache_name}.csv"]
-        environment = os.environ | {"CADLIB_CACHE_DIR": str(tmp_path / cache_name)}
-        return subprocess.Popen(command, env=environment)
+def test_a_killed_run_resumes_and_two_jobs_equal_one(tmp_path, monkeypatch):
+    def command(name, jobs):
+        monkeypatch.setenv("CADLIB_CACHE_DIR", str(tmp_path / name))
+        options = ["--all", "--method", "gcd", "--jobs", jobs, "--out", f"{tmp_path / name}.csv"]
+        return ["detect", str(cadlib.paths.SAMPLES), *options]
 
-    killed = start("resumed", "1")
+    killed = subprocess.Popen([sys.executable, "-m", "cadlib", *command("resumed", "1")])
     while len(list(tmp_path.rglob("*.pkl"))) < 2 and killed.poll() is None:
-        time.sleep(0.005)
+        time.sleep(0.02)
     killed.kill()
     assert killed.wait() != 0
     assert not (tmp_path / "resumed.csv").exists()
     kept = set(tmp_path.rglob("*.pkl"))
 
-    assert start("resumed", "1").wait() == start("unbroken", "2").wait() == 0
+    assert main(command("resumed", "1")) == main(command("unbroken", "2")) == 0
     entries = set((tmp_path / "resumed").rglob("*.pkl"))
     assert kept < entries
     assert len(entries) == 8  # the second run used the first one's keys

@@ -1,9 +1,8 @@
 """No command destroys a user's file, and no single failure loses a run."""
 
 import errno
+import io
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +12,7 @@ from toy import Dots, toy_women
 import cadlib
 from cadlib import InputError, files
 from cadlib.cli import main
+from cadlib.datasets import Case, Dataset
 from cadlib.evaluation import Report
 
 SAMPLE = cadlib.paths.SAMPLES / "P_00820_RIGHT_CC.png"
@@ -137,7 +137,26 @@ def test_one_image_that_exhausts_the_memory_loses_only_itself(jobs):
     assert report.marks["image"].tolist() == ["0a", "0b"]
 
 
-def test_a_console_that_lacks_the_letters_of_a_name(tmp_path):
-    command = [sys.executable, "-m", "cadlib", "detect", SAMPLE, "--method", "gcd"]
-    command += ["--out", tmp_path / "wyniki_łódź.csv"]
-    assert subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).returncode == 0
+def test_a_console_that_lacks_the_letters_of_a_name(tmp_path, monkeypatch):
+    console = io.BytesIO()
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(console, "cp1252", write_through=True))
+    assert detect(tmp_path / "wyniki_łódź.csv") == 0
+    assert "wyniki_\\u0142ód\\u017a.csv" in console.getvalue().decode("cp1252")
+
+
+def test_one_image_that_exhausts_the_memory_does_not_lose_an_export(tmp_path):
+    def huge():
+        raise MemoryError
+
+    cases = Dataset([*toy_women(2).cases, Case("huge.png", "x", huge)])
+    with pytest.warns(UserWarning, match="1 of 5 images .* huge.png: ran out of memory"):
+        assert len(cadlib.export(cases, tmp_path, pixel_size_mm=1, folds=2)) == 4
+
+
+def test_a_figure_that_cannot_be_saved_loses_no_marks(tmp_path, capsys):
+    (tmp_path / f"{SAMPLE.name}.gcd.png").write_text("mine")
+    options = ["--all", "--out", str(tmp_path / "marks.csv"), "--figures", str(tmp_path)]
+    assert main(["detect", str(SAMPLE), "--method", "gcd", *options]) == 1
+    assert "its figure was not saved" in capsys.readouterr().err
+    assert (tmp_path / f"{SAMPLE.name}.gcd.png").read_text() == "mine"
+    assert len(pd.read_csv(tmp_path / "marks.csv")) > 0

@@ -123,3 +123,44 @@ def test_evaluate_writes_a_report_and_a_saved_model_gives_the_same(tmp_path):
     assert (a["images"], a["women"], a["lesions"]) == (8, 2, 10)
     assert {"versions", "parameters", "seed", "data"} <= set(a)
     assert {"marks.csv", "froc.png"} <= {path.name for path in (tmp_path / "a").iterdir()}
+
+
+def test_an_unreadable_image_of_the_extra_training_data_is_named(tmp_path, capsys):
+    names = [SAMPLES / f"P_00{woman}_LEFT_CC.png" for woman in (173, 820)]
+    rows = [f"{name},{n},mass,200,500,500" for n, name in enumerate([*names, "gone.png"])]
+    for table, count in [("two.csv", 2), ("more.csv", 3)]:
+        (tmp_path / table).write_text("\n".join(["image,patient,kind,x,y,radius", *rows[:count]]))
+    options = ["--method", "gcd", "--set", "k=1", "--also-train-on", tmp_path / "more.csv"]
+    run("evaluate", tmp_path / "two.csv", *options, "--out", tmp_path / "report")
+    assert "1 of 3 images could not be used. First: gone.png" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "folder", "passed_on"),
+    [
+        ("--port 8890", None, ["--port=8890"]),
+        ("--port 8890 mine --no-browser", "mine", ["--port=8890", "--no-browser"]),
+        ("mine --ip=127.0.0.1 --port=8890", "mine", ["--ip=127.0.0.1", "--port=8890"]),
+    ],
+)
+def test_lab_passes_its_address_on_to_jupyter(monkeypatch, words, folder, passed_on):
+    calls = []
+    monkeypatch.setattr("cadlib.course.start_lab", lambda *arguments: calls.append(arguments))
+    assert run("lab", *words.split()) == 0
+    assert calls == [(folder, False, passed_on)]
+
+
+def test_fetch_is_given_the_local_copy(monkeypatch, tmp_path):
+    calls = []
+    monkeypatch.setattr("cadlib.datasets.fetch.fetch_mias", calls.append)
+    assert run("fetch", "MIAS", "--from", tmp_path) == 0
+    assert calls == [tmp_path]
+
+
+def test_a_file_named_like_a_mask_is_either_marked_or_said_to_be_skipped(folder, film, capsys):
+    Image.fromarray((film.pixels >> 4).astype("uint8")).save(folder / "Mask_Jane_LCC.pgm")
+    Image.fromarray((film.pixels > 2000).astype("uint8")).save(folder / "Jane_LCC_mask.pgm")
+    options = ["--method", "gcd", "--pixel-size", 0.2, "--all", "--out", folder / "marks.csv"]
+    assert run("detect", folder, *options) == 0
+    assert "Mask_Jane_LCC.pgm" in set(pd.read_csv(folder / "marks.csv")["image"])
+    assert "masks or crops: Jane_LCC_mask.pgm" in capsys.readouterr().err

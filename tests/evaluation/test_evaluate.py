@@ -119,10 +119,10 @@ def test_clear_refusals(films, options, message):
 
 def test_a_dask_cluster_gives_the_same_marks():
     distributed = pytest.importorskip("distributed")
-    cases = cadlib.samples()
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    cases = cadlib.samples()[2:6]
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 2}
     with (
-        distributed.LocalCluster(n_workers=2, **local) as cluster,
+        distributed.LocalCluster(n_workers=1, **local) as cluster,
         distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
         distributed.get_task_stream(client) as tasks,

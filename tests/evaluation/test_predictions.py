@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from readers.builders import dicom
 from toy import Dots, Memoriser, mass_at, toy_film, toy_women
 
 import cadlib
@@ -138,6 +139,15 @@ def test_an_unreadable_image_is_listed_and_left_out(evaluate):
     with pytest.warns(UserWarning, match="1 of 5 images"):
         report = evaluate(f"{TABLE}cut.png,1,5,5", cases=cases)
     assert (report.about["errors"], len(report.marks)) == (["cut.png: is cut off"], 4)
+
+
+def test_the_side_in_a_dicom_header_gives_the_auc_per_breast(evaluate, tmp_path):
+    for name, side in [("a.dcm", "L"), ("b.dcm", "R")]:
+        dicom(tmp_path / name, ImageLaterality=side, PatientID="7")
+    (tmp_path / "cases.csv").write_text("image,kind,x,y,radius\na.dcm,mass,9,9,3\nb.dcm\n")
+    report = evaluate("image,score,x,y\na.dcm,1,9,9\n", cases=tmp_path / "cases.csv")
+    assert report.films["side"].tolist() == ["left", "right"]
+    assert report.values(["auc_breast"]).tolist() == [1]
 
 
 def test_heat_maps_at_any_resolution():

@@ -33,6 +33,12 @@ def bounds(lesion):
     return [*lesion.outline.min(axis=0), *lesion.outline.max(axis=0)]
 
 
+def measured(case):
+    """What a case tells without its pixels: the shape, the pixel size and the lesions."""
+    image = case.load(decode=False)
+    return image.pixels.shape, image.pixel_size_mm, image.lesions
+
+
 def dicom(path, pixels=None, syntax=uid.ExplicitVRLittleEndian, stream=None, **tags):
     """A 12-bit mammogram at 0.1 mm unless `tags` differ. A tag given as None is left out."""
     pixels = film() if pixels is None else pixels

@@ -6,7 +6,7 @@ import pickle
 import pytest
 from PIL import Image
 from pycocotools import mask as coco_mask
-from readers.builders import bounds, film, picture
+from readers.builders import bounds, film, measured, picture
 
 import cadlib
 from cadlib import InputError
@@ -27,6 +27,7 @@ def coco(path, name, **annotation):
     return path
 
 
+@pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning:pycocotools")
 def test_a_coco_box_holds_the_pixels_that_pycocotools_paints():
     painted = coco_mask.frPyObjects([[4, 12, 12, 12, 12, 24, 4, 24]], 48, 32)
     assert coco_corners(coco_mask.toBbox(painted)).tolist() == [BOX]
@@ -63,7 +64,7 @@ def test_coco_is_measured_without_its_images(tmp_path, segmentation, corners):
     path = coco(tmp_path / "t.json", "a.png", segmentation=segmentation)
     (tmp_path / "women.csv").write_text("image,patient,pixel_size_mm\na.png,P7,0.3")
     (case,) = cadlib.load_dataset(path).cases
-    shape, size, (lesion,) = case.measure()
+    shape, size, (lesion,) = measured(case)
     assert (shape, size, case.patient) == ((48, 32), (0.3, 0.3), "P7")
     assert (bounds(lesion), len(lesion.outline)) == (BOX, corners)
     picture(tmp_path / "a.png", film(96, 64))
@@ -119,7 +120,7 @@ def test_yolo_layouts(tmp_path, config, layout, labels):
     (tmp_path / "list.txt").write_text("./images/train/a.png\n")
     cases = pickle.loads(pickle.dumps(cadlib.load_dataset(tmp_path, 0.2)))
     sick, well = cases.cases
-    assert [bounds(x) for x in sick.measure()[2]] == [bounds(x) for x in cases[0].lesions] == [BOX]
+    assert [bounds(x) for x in measured(sick)[2]] == [bounds(x) for x in cases[0].lesions] == [BOX]
     assert (well.load().lesions, cases.classes) == ((), {0: "mass"})
     part = cadlib.load_dataset(tmp_path / "data.yaml", 0.2, "val")
     assert (part.names, len(part.whole)) == ([well.name], 2)
@@ -151,7 +152,7 @@ def test_yolo_truth_that_cannot_be_trusted_is_refused(tmp_path):
     exif[274] = 3
     picture(tmp_path / "images/train/a.png", exif=exif)
     with pytest.raises(InputError, match="rotation tag"):
-        cadlib.load_dataset(path, 0.2).cases[0].measure()
+        measured(cadlib.load_dataset(path, 0.2).cases[0])
     (tmp_path / "labels").rename(tmp_path / "boxes")
     with pytest.raises(InputError, match="folder called labels"):
         cadlib.load_dataset(path, 0.2)

@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from readers.builders import OVERLAY, bounds, film, ics, ljpeg, picture
+from readers.builders import OVERLAY, bounds, film, ics, ljpeg, measured, picture
 
 import cadlib
 from cadlib import InputError
@@ -51,7 +51,7 @@ def test_the_ics_shape_wins_over_a_swapped_header(tmp_path, header_shape):
     image = cadlib.load(write_case(tmp_path, raw=RAW.reshape(header_shape)))
     np.testing.assert_allclose(density(image), (4096.99 - RAW) / 1009.01, atol=1e-4)
     assert (image.pixel_size_mm, image.side, image.view) == ((0.05, 0.05), "left", "CC")
-    assert cadlib.load_dataset(tmp_path).cases[0].measure() == ((48, 32), (0.05, 0.05), ())
+    assert measured(cadlib.load_dataset(tmp_path).cases[0]) == ((48, 32), (0.05, 0.05), ())
 
 
 @pytest.mark.parametrize(

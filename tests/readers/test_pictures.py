@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageOps
-from readers.builders import film, ljpeg, picture
+from readers.builders import film, ljpeg, measured, picture
 
 import cadlib
 from cadlib import InputError
@@ -66,7 +66,7 @@ def test_every_lossless_form_gives_the_same_pixels(tmp_path, name):
     np.testing.assert_array_equal(image.pixels, expected)
     assert (image.name, image.pixel_size_mm) == (name, (0.2, 0.1))
     assert image.pixels.dtype.isnative
-    assert Case.at(tmp_path / name, tmp_path, 0.2).measure() == (DEEP.shape, (0.2, 0.2), ())
+    assert measured(Case.at(tmp_path / name, tmp_path, 0.2)) == (DEEP.shape, (0.2, 0.2), ())
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
@@ -80,7 +80,7 @@ def test_an_orientation_tag_gives_the_turns_and_leaves_the_pixels(tmp_path, suff
     np.testing.assert_allclose(image.pixels, BYTES, atol=40 * (suffix == ".jpg"))
     turned = np.rot90(BYTES, image.quarter_turns)
     assert np.array_equal(turned, shown) or np.array_equal(turned[:, ::-1], shown)
-    assert Case.at(path, tmp_path, 0.2).measure()[0] == BYTES.shape
+    assert measured(Case.at(path, tmp_path, 0.2))[0] == BYTES.shape
 
 
 @pytest.mark.parametrize("name", FORMS)
