@@ -26,7 +26,7 @@ from cadlib.gcd.ehd import EHD_COLUMNS
 from cadlib.parameters import check_choice
 from cadlib.paths import MODELS, RESULTS
 from experiments import CALCIFICATION_COHORT, MASS_COHORT, MIAS
-from experiments.mass_split import is_set_aside
+from experiments.mass_split import is_held_out
 from experiments.storing import store_report
 
 FPI = {"mass": 1.21, "calcification": 1.19}  # where the paper states its claims
@@ -91,7 +91,7 @@ def checked(cohort: str, cases: Dataset, jobs: int | None) -> Iterator[tuple[str
         yield "B_ cases alone", report.select(women.str.startswith("B_"))
         yield "cancer films alone", report.select(report.lesions["image"])
     if (name, kind) == ("ddsm", "mass"):
-        yield "women not used to choose settings", report.select(women.map(is_set_aside))
+        yield "women not used to choose settings", report.select(women.map(is_held_out))
         scored = partial(cross_validate, proposals=propose_all(GCD(), cases, jobs), jobs=1)
         yield "ranked by size alone", scored(BySize(), **options)
         yield "ranked by evenness of the EHD", scored(ByEvenness(), **options)

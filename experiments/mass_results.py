@@ -28,7 +28,7 @@ from cadlib.mass.features import FAMILIES
 from cadlib.parameters import check_choice
 from cadlib.paths import RESULTS
 from experiments import CBIS, DDSM, MASS_COHORT, MIAS
-from experiments.mass_split import cohort_parts, is_set_aside
+from experiments.mass_split import cohort_parts, is_held_out
 from experiments.storing import store_report
 
 Rows = Iterator[dict[str, Any]]
@@ -126,7 +126,7 @@ def ablations(data: Path, jobs: int | None) -> Rows:
         replace(x, table=x.table.drop(columns="outline"))  # circles are quicker to match
         for cases in sources
         for x in propose_all(MassDetector(), cases, jobs)
-        if x.truth and x.table is not None and not is_set_aside(x.truth.patient)
+        if x.truth and x.table is not None and not is_held_out(x.truth.patient)
     ]
     reports = {}
     for change, params in changes.items():
@@ -159,8 +159,8 @@ def views(data: Path, jobs: int | None) -> Rows:
             evaluate(cases, MassDetector(panels=1, **params), other_views=given).select(paired)
             for given in (True, False)
         ]
-        aside = [x.select(x.films["patient"].map(is_set_aside)) for x in both]
-        for who, (helped, alone) in {"all": both, "set-aside": aside}.items():
+        aside = [x.select(x.films["patient"].map(is_held_out)) for x in both]
+        for who, (helped, alone) in {"all": both, "held-out": aside}.items():
             table = compare(helped, alone).rename(columns={"a": "with", "b": "without"})
             row = {"second film": second, "women": who, "lesions": len(alone.lesions)}
             yield from (row | x for x in table.reset_index().to_dict("records"))

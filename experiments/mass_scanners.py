@@ -24,7 +24,7 @@ from cadlib.mass import MassDetector
 from cadlib.paths import RESULTS
 from experiments import CBIS
 from experiments.mass_rescan import changed, examples
-from experiments.mass_split import is_set_aside
+from experiments.mass_split import is_held_out
 
 Blur = Callable[[np.ndarray, float], np.ndarray]
 
@@ -61,13 +61,13 @@ def altered(image: Mammogram, change: str) -> Mammogram:
 
 def run(data: Path, jobs: int | None = None) -> None:
     table = examples(data, jobs)
-    table = table[~table["patient"].map(is_set_aside)]
+    table = table[~table["patient"].map(is_held_out)]
     detectors = {
         "real films": MassDetector().fit_table(table[~table["rescanned"]]),
         "with copies": MassDetector().fit_table(table),
     }
     unseen = Dataset(
-        [x for x in cadlib.load_dataset(data / CBIS).cases if is_set_aside(x.patient)][::2]
+        [x for x in cadlib.load_dataset(data / CBIS).cases if is_held_out(x.patient)][::2]
     )
     rows = []
     for change in CHANGES:
