@@ -115,16 +115,9 @@ def _swap(folder: Path, work: Path, names: list[str], stale: list[str]) -> None:
             place = (folder / name).resolve()  # a link stays, and its target changes
             moves = [(place, old / name)] if place.exists() else []
             for source, target in moves + ([(work / name, place)] if name in names else []):
-                _move(source, target)
-                undo.callback(_move, target, source)
+                source.move(target)
+                undo.callback(target.move, source)
         undo.pop_all()
-
-
-def _move(source: Path, target: Path) -> None:
-    if source.parent.stat().st_dev == target.parent.stat().st_dev:
-        source.replace(target)  # shutil.move would copy a locked file, and then fail
-    else:
-        shutil.move(source, target)
 
 
 @contextmanager

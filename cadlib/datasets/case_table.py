@@ -19,7 +19,7 @@ from cadlib.datasets.patients import digest, joined_by_headers
 from cadlib.datasets.tables import check, choices, header_of, plain, read_table
 from cadlib.io.checks import PixelSize, height_and_width, naming
 from cadlib.io.known import from_name, plain_view
-from cadlib.mammogram import InputError, Lesion, box_outline
+from cadlib.mammogram import InputError, Lesion, box_outline, circle_outline
 from cadlib.women import woman_key
 
 SIDES = {"left": "l", "right": "r"}
@@ -213,7 +213,7 @@ def _outline(row: Any) -> np.ndarray | None:
         return _points(row.outline, "outline")
     corners = _points(row.box, "box") if row.box else np.array([[row.x0, row.y0], [row.x1, row.y1]])
     if np.isnan(corners).all():
-        return None if np.isnan(row.x) else Lesion.circle("", row.x, row.y, row.radius).outline
+        return None if np.isnan(row.x) else circle_outline(row.x, row.y, row.radius, row.radius)
     if len(corners) != 2 or (corners[1] < corners[0]).any():
         raise InputError("a box is its top left and bottom right corners, not a width and a height")
     return box_outline(*corners.ravel())

@@ -103,14 +103,12 @@ def _read_annotations(
         return Dataset([])
     tables = case_tables(path for path in files if path.parent in (folder, found[0].parent))
     rows = {row.path: row for path in tables for row in read_case_table(path, size, truth=False)}
-    facts = (*IMAGE_FACTS, "pixel_size_mm")
-    merged = [
-        replace(case, **{fact: value for fact in facts if (value := getattr(row, fact))})
-        if (row := rows.get(case.path))
-        else case
-        for case in cases.cases
-    ]
-    return Dataset(merged, classes=cases.classes)
+
+    def completed(case: Case) -> Case:
+        facts = vars(rows.get(case.path, case))
+        return replace(case, **{x: facts[x] for x in (*IMAGE_FACTS, "pixel_size_mm") if facts[x]})
+
+    return Dataset(map(completed, cases.cases), classes=cases.classes)
 
 
 def case_tables(files: Iterable[Path]) -> list[Path]:

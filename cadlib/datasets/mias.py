@@ -11,7 +11,7 @@ from cadlib.datasets.tables import header_of, read_table, read_text
 from cadlib.io import looks_like_image
 from cadlib.io.checks import PixelSize, naming
 from cadlib.io.known import MIAS_NAME, MINI_MIAS_SHAPE
-from cadlib.mammogram import InputError, Lesion
+from cadlib.mammogram import InputError, Lesion, circle_outline
 
 KINDS = {
     "CIRC": "mass",
@@ -106,4 +106,4 @@ def _lesion(number: int, finding: str, severity: str, circle: list[str]) -> Lesi
         return replace(lesion, diffuse=number in DIFFUSE)
     x, y_from_bottom, radius = map(float, circle)
     y = MINI_MIAS_SHAPE[0] - 1 - y_from_bottom
-    return replace(lesion, outline=Lesion.circle("", x, y, radius).outline)
+    return replace(lesion, outline=circle_outline(x, y, radius, radius))

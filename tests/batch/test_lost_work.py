@@ -112,8 +112,8 @@ def test_a_locked_file_loses_neither_the_old_report_nor_the_new(reports, tmp_pat
         return move(source, target)
 
     reports[0].save(tmp_path)
-    before, move = contents(tmp_path), Path.replace
-    monkeypatch.setattr(Path, "replace", locked)
+    before, move = contents(tmp_path), Path.move
+    monkeypatch.setattr(Path, "move", locked)
     with pytest.warns(UserWarning, match="new-output-1"):
         spare = reports[1].save(tmp_path)
     assert before.items() < contents(tmp_path).items()
