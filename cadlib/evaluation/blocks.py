@@ -121,7 +121,7 @@ def _outlines(film: Truth) -> list[np.ndarray]:
     for lesion in film.lesions:
         if lesion.is_target("calcification") and (outline := lesion.outline) is not None:
             if len(outline) < 3:
-                margin = 1 / film.mm_per_xy
+                margin = 1 / np.array(film.pixel_size_mm[::-1])
                 outline = box_outline(*outline.min(axis=0) - margin, *outline.max(axis=0) + margin)
             outlines.append(outline)
     return outlines
