@@ -168,7 +168,7 @@ class Bayes(PresetDetector):
     def _read_as_first_release(self) -> None:
         for name in LITERAL:  # a value that equalled its default counted as not given
             if vars(self)[name] == getattr(Bayes, name).usual:
-                del vars(self)[name]
+                del self.__dict__[name]
 
     def _settings(self) -> SimpleNamespace:
         """The parameters, checked."""

@@ -64,8 +64,10 @@ def candidate_remedy(found: Detection, place: int) -> Remedy:
         changes["threshold"] = _beside(score, found.table["score"], above=False)
     if not was_marked and detector.max_marks is not None and place >= detector.max_marks:
         changes["max_marks"] = place + 1
-    after = remarked(found, with_changes(detector, changes))
-    return _remedy(changes, "remove its mark" if was_marked else "mark it", found, after)
+    effect = "remove its mark" if was_marked else "mark it"
+    if not was_marked and round(score, 2) <= changes.get("threshold", -np.inf):
+        effect += f", since its exact score is {score:.6g}"  # rounded, it would seem too low
+    return _remedy(changes, effect, found, remarked(found, with_changes(detector, changes)))
 
 
 def search_remedy(why: Explanation) -> Iterator[Remedy]:
@@ -101,8 +103,8 @@ def search_remedy(why: Explanation) -> Iterator[Remedy]:
                 onward = best.lost_at and f"get it past “{step}”, as far as “{best.lost_at.step}”"
                 yield _remedy(changes, onward or "mark it", found, best.found)
                 return
-    tried = f"The parameters nearest to this step are {', '.join(names)}, but no one of them"
-    yield Remedy(f"{tried if names else 'No parameter on offer'} gets it past “{step}”.")
+    tried = f" that was tried ({', '.join(names)})" if names else " on offer"
+    yield Remedy(f"No parameter{tried} gets it past “{step}”.")
 
 
 def _tried(why: Explanation, changes: dict[str, Any]) -> Explanation:

@@ -51,7 +51,7 @@ class PresetDetector(Detector):
             detector._read_as_first_release()
         for name, value in detector.get_params(deep=False).items():
             if isinstance(getattr(cls, name), Preset):
-                vars(detector).pop(name, None)
+                detector.__dict__.pop(name, None)
                 if getattr(detector, name) != value:
                     setattr(detector, name, value)
         return detector

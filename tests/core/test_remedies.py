@@ -36,6 +36,14 @@ def test_the_advice_on_a_candidate_reverses_its_fate_and_no_more_than_it_must(
         assert len(after.marks) == place + 1
 
 
+def test_the_advice_gives_the_exact_score_when_the_rounded_one_would_seem_too_low():
+    def advice(score):
+        return candidate_remedy(Dots().detect(toy_film("a", "a", [(1, 1, score)])), 0).text
+
+    assert advice(0.1623).startswith("threshold = 0.16 would mark it, since its exact score is")
+    assert advice(0.1681).startswith("threshold = 0.16 would mark it. ")
+
+
 def test_finds_the_least_change_that_passes_the_step():
     CALLS.clear()
     remedy = final_remedy(FOUND, list(FATES).index("bright"))

@@ -204,7 +204,7 @@ class Viewer(anywidget.AnyWidget):
         return view | {"centre": view["centre"] or centre, "span": span, "aspect": aspect}
 
     def _tell(self) -> None:
-        told, self._search = {}, iter(())
+        told, self._search = dict[str, Any](), iter(())
         if self._subject is not None:
             told, self._search = self._answer(self._active, self._subject)
         self.told = told | {"pane": self._active} | _advice(*islice(self._search, 1))
