@@ -2,7 +2,7 @@
 
 Makes: data/results/debugging-mends.csv, data/results/debugging-funnel.csv
 
-Each fix's classifier is refitted in every fold. `dim_gland` is taken from the notebook.
+Each fix's classifier is refitted in every fold. `remove_broad_regions` is taken from the notebook.
 """
 
 from pathlib import Path
@@ -27,7 +27,7 @@ FPI = 1.21
 
 
 def costs(report: Report, before: Report) -> dict[str, float]:
-    """What is proposed, what is marked, and the paired gain at an equal rate of false marks."""
+    """What is proposed, what is marked, and the paired gain at an equal rate of false positives."""
     row = {f"candidate_{x}": report.curve[x].max() for x in ("sensitivity", "fpi")}
     row |= {f"marked_{x}": report.operating_point[x] for x in ("sensitivity", "fpi")}
     gain = compare(report, before, [FPI]).loc[FPI]
@@ -36,7 +36,7 @@ def costs(report: Report, before: Report) -> dict[str, float]:
 
 def run(data: Path, jobs: int | None = None) -> None:
     cohort = cadlib.load_dataset(data / MASS_COHORT)
-    dimmed = list(map(template("13_debugging.ipynb")["dim_gland"], cohort))
+    dimmed = list(map(template("13_debugging.ipynb")["remove_broad_regions"], cohort))
     options = {"method": "gcd", "pathology": "malignant", "jobs": jobs}
     reports = {
         name: cadlib.evaluate(dimmed if name == "mend 3" else cohort, **options, **settings)

@@ -36,25 +36,28 @@ def template(notebook: str) -> dict[str, Any]:
 
 
 def candidates(proposal: Proposal) -> pd.DataFrame:
-    """A film's labelled candidates, with the number of the lesion that each hits (-1 for none)."""
+    """An image's labelled candidates, with the number of the lesion that each hits, or -1."""
     assert proposal.truth and proposal.table is not None, proposal.error
     hit = match(proposal.table, proposal.truth.lesions, proposal.truth.mm_per_xy)
-    numbers = np.where(hit, np.arange(len(hit))[:, None], -1).max(axis=0, initial=-1)
+    is_target = [lesion.is_target("mass", "malignant") for lesion in proposal.truth.lesions]
+    numbers = np.full(len(proposal.table), -1)
+    for number in np.argsort(is_target, kind="stable"):  # where lesions overlap, a target wins
+        numbers[hit[number]] = number
     table = evaluation.label(proposal.table, proposal.truth, "mass", "malignant")
     return table.assign(lesion=numbers)
 
 
-def scan_facts(film: cadlib.Mammogram) -> dict[str, Any]:
+def scan_facts(image: cadlib.Mammogram) -> dict[str, Any]:
     """Things about a scan that say nothing of any lesion."""
-    height_mm, width_mm = np.multiply(film.pixels.shape, film.pixel_size_mm)
+    height_mm, width_mm = np.multiply(image.pixels.shape, image.pixel_size_mm)
     return {
-        "image": film.name,
-        "patient": film.patient,
-        "cancer": bool(film.lesions),
+        "image": image.name,
+        "patient": image.patient,
+        "cancer": bool(image.lesions),
         "height_mm": round(height_mm, 1),
         "width_mm": round(width_mm, 1),
-        "air_grey": np.percentile(film.pixels, 10),
-        "black_share": round(np.mean(film.pixels == 0), 4),
+        "air_grey": np.percentile(image.pixels, 10),
+        "black_share": round(np.mean(image.pixels == 0), 4),
     }
 
 
