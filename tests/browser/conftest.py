@@ -10,11 +10,11 @@ import sys
 import time
 
 import pytest
+from browser.driving import PATIENCE_SECONDS
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect, sync_playwright
 
-START_SECONDS = 120
-expect.set_options(timeout=START_SECONDS * 1000)
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -42,7 +42,7 @@ def browser():
 def page(browser):
     """A laptop's window."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
-    page.set_default_timeout(START_SECONDS * 1000)
+    page.set_default_timeout(PATIENCE_SECONDS * 1000)
     return page
 
 
@@ -75,14 +75,14 @@ def lab(page, tmp_path_factory):
             command, env=env | {"JUPYTER_TOKEN": token}, stdout=output, stderr=output
         )
     try:
-        deadline = time.monotonic() + START_SECONDS
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while "is running at" not in log.read_text():
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)
         yield f"http://127.0.0.1:{port}", token
     finally:
         server.terminate()
-        server.wait(START_SECONDS)
+        server.wait(PATIENCE_SECONDS)
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+PATIENCE_SECONDS = 300  # for any one thing to happen, such as a whole lesson on a busy machine
 _CANVAS_POINT = """(root, [number, x, y]) => {
     const pane = root.viewer.panes[number];
     const point = pane.projection().multiply(pane.fromFile).transformPoint({x, y});

@@ -1,13 +1,15 @@
 """What a student does: open a lesson, Run All, and move things."""
 
 import re
+import time
 from contextlib import contextmanager
 
 import pytest
-from browser.driving import Driver
+from browser.driving import PATIENCE_SECONDS, Driver
 from playwright.sync_api import expect
 
 pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("lab")]
+LESSON = "13_debugging.ipynb"
 CELLS = {
     "images": """
 from dataclasses import replace
@@ -72,34 +74,45 @@ def test_the_server_wants_its_token(page, lab):
     assert page.request.get(f"{lab[0]}/api/contents").status == 403
 
 
-def test_a_lesson_and_the_explorer_respond(page, run_all):
-    run_all("13_debugging.ipynb")
-    complaints = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')
-    expect(complaints.filter(has_not_text="not done yet")).to_have_count(0)
-    outputs = page.locator(".jp-OutputArea-output")
-
-    lesson = outputs.filter(has=page.locator(".widget-slider")).first
-    with picture_changes(lesson):
-        slide(lesson.locator(".widget-slider").first, 0.9)
-
-    explorer = Driver(page.locator(".cx-explorer").first).settle()
-    expect(explorer.verdict).to_contain_text("was missed by gcd")
-    expect(page.locator(".cx-error:visible")).to_have_count(0)
+@pytest.fixture(scope="class")
+def lesson(run_all):
+    run_all(LESSON)
 
 
-def test_a_saved_lesson_reopens_with_pictures_in_place_of_its_widgets(page, lab, run_all):
-    address, token = lab
-    run_all("02_breast.ipynb")
-    with page.expect_response(lambda x: x.request.method == "PUT" and "/contents/" in x.url):
-        page.keyboard.press("Control+s")
-    page.goto("about:blank")
-    for session in page.request.get(f"{address}/api/sessions?token={token}").json():
-        assert page.request.delete(f"{address}/api/sessions/{session['id']}?token={token}").ok
+@pytest.mark.usefixtures("lesson")
+class TestLesson:
+    """One run of the lesson serves both tests, and the second one closes it."""
 
-    page.goto(f"{address}/lab/tree/02_breast.ipynb?token={token}&reset")
-    cell = page.locator(".jp-CodeCell", has_text="def coarsen")
-    expect(cell.locator(".jp-InputPrompt")).to_have_text("[7]:")
-    expect(cell.locator(".jp-RenderedImage img")).to_be_attached()
+    def test_its_widgets_and_its_explorer_respond(self, page):
+        complaints = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')
+        expect(complaints.filter(has_not_text="not done yet")).to_have_count(0)
+        outputs = page.locator(".jp-OutputArea-output")
+
+        widget = outputs.filter(has=page.locator(".widget-slider")).first
+        with picture_changes(widget):
+            slide(widget.locator(".widget-slider").first, 0.9)
+
+        explorer = Driver(page.locator(".cx-explorer").first).settle()
+        expect(explorer.verdict).to_contain_text("was missed by gcd")
+        expect(page.locator(".cx-error:visible")).to_have_count(0)
+
+    def test_it_reopens_with_pictures_in_place_of_its_widgets(self, page, lab):
+        address, token = lab
+        cells, numbers = page.locator(".jp-CodeCell"), []
+        for widget in ("img.widget-image", ".cx-explorer"):
+            prompt = cells.filter(has=page.locator(widget)).first.locator(".jp-InputPrompt")
+            numbers.append(prompt.text_content())
+        with page.expect_response(lambda x: x.request.method == "PUT" and "/contents/" in x.url):
+            page.get_by_role("menuitem", name="File", exact=True).click()
+            page.locator('.lm-Menu-item[data-command="docmanager:save"]').click()
+        page.goto("about:blank")
+        for session in page.request.get(f"{address}/api/sessions?token={token}").json():
+            assert page.request.delete(f"{address}/api/sessions/{session['id']}?token={token}").ok
+
+        page.goto(f"{address}/lab/tree/{LESSON}?token={token}&reset")
+        for number in numbers:
+            cell = cells.filter(has=page.locator(".jp-InputPrompt", has_text=number))
+            expect(cell.locator(".jp-RenderedImage img").first).to_be_attached()
 
 
 @pytest.fixture(scope="class")
@@ -137,22 +150,29 @@ class TestExplorer:
     def test_the_wheel_scrolls_the_notebook_until_the_picture_is_clicked(self, page):
         exact = self.explorer(page, "exact")
         exact.press("f")
+        page.evaluate("addEventListener('wheel', event => { window.turn = event }, true)")
 
-        def after_wheel(pixels):
-            """How far the explorer moved in the window, and how far its picture was zoomed."""
+        def wheel(pixels, scrolled, zoomed):
+            """The explorer must move this far in the window, and its picture zoom this much."""
             top, size = exact.root.bounding_box()["y"], self.scale(exact)
+            page.evaluate("window.turn = null")
             page.mouse.move(*exact.on_screen(500, 500))
             page.mouse.wheel(0, pixels)
-            page.wait_for_timeout(700)
-            exact.drawn()
-            return round(top - exact.root.bounding_box()["y"]), round(self.scale(exact) / size, 2)
+            page.wait_for_function("() => window.turn")
+            assert page.evaluate("turn.defaultPrevented") == (scrolled == 0)
+            deadline, seen = time.monotonic() + PATIENCE_SECONDS, None
+            while seen != (scrolled, zoomed):  # a page scrolls smoothly, over several frames
+                assert time.monotonic() < deadline, seen
+                exact.drawn()
+                moved = top - exact.root.bounding_box()["y"]
+                seen = round(moved), round(self.scale(exact) / size, 2)
 
         page.mouse.move(5, 5)
-        assert after_wheel(-30) == (-30, 1)
+        wheel(-30, scrolled=-30, zoomed=1)
         exact.click(500, 500)
-        assert after_wheel(-150) == (0, 1.41)
-        assert after_wheel(150) == (0, 0.71)
-        assert after_wheel(30) == (30, 1)  # zoomed out, so there is nothing more to do here
+        wheel(-150, scrolled=0, zoomed=1.41)
+        wheel(150, scrolled=0, zoomed=0.71)
+        wheel(30, scrolled=30, zoomed=1)  # zoomed out, so there is nothing more to do here
 
     def scale(self, explorer):
         return explorer.on_screen(0, 100)[1] - explorer.on_screen(0, 0)[1]
