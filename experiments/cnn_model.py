@@ -47,7 +47,9 @@ def work_folder(work: Path | None, seed: int) -> Path:
 class Trainer:
     """The prepared images and the base network, from which any number of networks are tuned."""
 
-    def __init__(self, data: Path, work: Path | None, threads: int, seed: int) -> None:
+    def __init__(
+        self, data: Path, work: Path | None, threads: int, seed: int, base_steps: int = BASE_STEPS
+    ) -> None:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)
         torch.manual_seed(seed)
@@ -71,6 +73,7 @@ class Trainer:
             rate=BASE_RATE,
             seed=seed,
             mine_at=MINE_AT,
+            stop_at=base_steps,
         )
         self.hard = kept(self.work / "hard.joblib", lambda: mine(self.base, self.examples))
 

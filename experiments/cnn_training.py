@@ -57,10 +57,11 @@ def train(
     weights: Sequence[float] | None = None,
     mine_at: Sequence[int] = (),
     frozen: bool = False,
+    stop_at: int | None = None,
 ) -> Network:
     """Train with AdamW for one cycle of the learning rate, and return the averaged weights.
 
-    Work goes on from `checkpoint` if that file exists.
+    Work goes on from `checkpoint` if that file exists. `stop_at` ends the cycle early.
     """
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     if frozen:
@@ -77,7 +78,7 @@ def train(
             part.load_state_dict(saved[name])  # type: ignore[attr-defined]
     weights = weights or [1.0] * len(examples)
     crops = Crops(examples, hard, weights)
-    for step in range(done, steps):
+    for step in range(done, stop_at or steps):
         if step in mine_at:
             hard = mine(average, examples)
             crops = Crops(examples, hard, weights)

@@ -4,6 +4,7 @@ Makes: data/results/cnn-ddsm, data/results/combined-ddsm, data/results/combined-
 
 Each fold has its own network and its own `mass`, and neither has seen the fold's women. They are
 kept in the folder `--work`, beside the checkpoints of `cnn_model`, so a stopped run goes on.
+Fewer `--base-steps` and `--fold-steps` shorten the training; give such a run a folder of its own.
 """
 
 from pathlib import Path
@@ -17,8 +18,8 @@ from cadlib.detector import Detector
 from cadlib.evaluation import Report, compare, stored_report
 from cadlib.paths import RESULTS
 from experiments import MASS_COHORT
-from experiments.cnn_model import work_folder
-from experiments.combined_folds import FOLDS, cohort_folds, train_mass, train_networks
+from experiments.cnn_model import BASE_STEPS, work_folder
+from experiments.combined_folds import FOLD_STEPS, FOLDS, cohort_folds, train_mass, train_networks
 from experiments.mass_split import cohort_parts
 from experiments.storing import store_report
 
@@ -71,11 +72,17 @@ def checks(reports: dict[str, Report]) -> pd.DataFrame:
 
 
 def run(
-    data: Path, work: Path | None = None, threads: int = 1, seed: int = 0, jobs: int | None = None
+    data: Path,
+    work: Path | None = None,
+    threads: int = 1,
+    seed: int = 0,
+    jobs: int | None = None,
+    base_steps: int = BASE_STEPS,
+    fold_steps: int = FOLD_STEPS,
 ) -> None:
     work = work_folder(work, seed)
     train_mass(data, work, jobs)
-    train_networks(data, work, threads, seed)
+    train_networks(data, work, threads, seed, base_steps, fold_steps)
     reports = {f"{x}-ddsm": out_of_fold(x, data, work, jobs) for x in ("combined", "cnn")}
     for name, report in reports.items():
         store_report(report, name)

@@ -41,10 +41,12 @@ def train_mass(data: Path, work: Path, jobs: int | None) -> None:
             MassDetector().fit_table(table.reset_index(drop=True)).save(file)
 
 
-def train_networks(data: Path, work: Path, threads: int, seed: int) -> None:
+def train_networks(
+    data: Path, work: Path, threads: int, seed: int, base_steps: int, fold_steps: int
+) -> None:
     """Write each fold's cnn.onnx and cnn.npz, unless they are there."""
-    trainer = cache(lambda: Trainer(data, work, threads, seed))
+    trainer = cache(lambda: Trainer(data, work, threads, seed, base_steps))
     for fold in range(FOLDS):
         folder = work / f"fold{fold}"
         if not (folder / "cnn.npz").exists():
-            trainer().fine_tune(folder.name, folder, FOLD_STEPS, without=women_of(fold, data))
+            trainer().fine_tune(folder.name, folder, fold_steps, without=women_of(fold, data))
