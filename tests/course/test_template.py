@@ -82,7 +82,7 @@ def test_the_captions_about_the_first_detector_are_true(unedited):
     [
         {CLASSIFIER: "classifier=LinearSVC(),"},  # it has no predict_proba
         {
-            DERIVED: 'ratio=table["contrast"] / table["brightness"],',
+            DERIVED: 'ratio=table["contrast"] / (table["brightness"] + 0.1),',
             FEATURES: '[*FEATURES, "ratio"]',
         },
     ],
@@ -120,7 +120,7 @@ def test_the_whole_student_copy_runs_with_every_kind_of_edit(tmp_path, monkeypat
     edits = {
         "import tempfile": "import tempfile\nfrom sklearn.ensemble import RandomForestClassifier",
         IN_PIXELS: SPREAD,
-        DERIVED: 'ratio=table["spread"] / table["brightness"],',
+        DERIVED: 'ratio=table["spread"] / (table["brightness"] + 0.1),',
         'FEATURES += ["brightness",': 'FEATURES += ["spread", "ratio", "brightness",',
         "size_mm=12, threshold=0.5):": "size_mm=30, threshold=0.5):",
         SIZE: "size_mm=20,",
