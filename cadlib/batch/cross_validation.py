@@ -27,7 +27,7 @@ from cadlib.evaluation.tally import tally
 from cadlib.mammogram import InputError
 
 # Labelled candidates; or whole images, for a detector with a `fit` of its own.
-Examples = pd.DataFrame | list[Proposal]
+type Examples = pd.DataFrame | list[Proposal]
 
 
 def cross_validate(

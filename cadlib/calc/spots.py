@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from cadlib import filters
-from cadlib.filters import find_peaks, patches  # noqa: F401 (lesson 12 finds them here)
+from cadlib.filters import find_peaks, patches  # noqa: F401 (public under these names too)
 from cadlib.mammogram import InputError
 
 #: The grid that every image is brought to. The spot model is taught on it, so it is no parameter.

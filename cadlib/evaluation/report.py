@@ -179,7 +179,7 @@ class Report:
 
     def select(self, keep: ArrayLike | Iterable[str]) -> Self:
         """The report on some of the images: a mask over `films`, or their names."""
-        chosen = np.array(list(keep))  # type: ignore[arg-type]
+        chosen = np.array(list(keep))
         films = self.films[chosen if chosen.dtype == bool else self.films["image"].isin(chosen)]
         tables = {
             name: table[table["image"].isin(films["image"])].reset_index(drop=True)

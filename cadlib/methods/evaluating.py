@@ -47,7 +47,7 @@ def evaluate(
     ----------
     cases : Dataset or path
     method, **params
-        The detector, as for `cadlib.detect`. Without it and without `marks`, it is "gcd".
+        The detector, as for `cadlib.detect`. Without it and without `marks`, it is "combined".
     kind : {"mass", "calcification", "any"}, optional
         The kind of lesion that is a target. By default it is the detector's kind; for `marks`,
         the one kind that the table names, or else "any".
@@ -109,7 +109,7 @@ def evaluate(
             raise ValueError(f"marks cannot be given with {', '.join(unused)}")
         return score_marks(cases, marks, protocol, kind is not None, fold_of, seed)
 
-    detector = detector_for(method or "gcd", kind, **params)
+    detector = detector_for(method, kind, **params)
     protocol = replace(protocol, kind=kind or detector.kind)
     extra: Examples | None = None
     if also_train_on is not None:
@@ -141,7 +141,7 @@ def evaluate(
     return report
 
 
-def detector_for(method: str | Detector, kind: str | None, **params: Any) -> Detector:
+def detector_for(method: str | Detector | None, kind: str | None, **params: Any) -> Detector:
     """The detector to score against lesions of `kind`, which may be more or less than it finds."""
     own = get_detector(method)
     only_targets = kind == "any" or (own.kind == "any" and "kind" not in own.get_params())
