@@ -23,7 +23,9 @@ for _widget in cadlib.viz.live_widgets():
     assert any(_changes), f"no control changes the picture of {{_widget.name}}"
     assert not matplotlib.pyplot.get_fignums(), f"{{_widget.name}} leaks a figure"
     # Pickers also offer mini-MIAS, where a few lesions have no location.
-    if isinstance(_picker := _widget.controls.get("film"), cadlib.viz.films.FilmPicker):
+    for _picker in _widget.controls.values():
+        if not isinstance(_picker, cadlib.viz.films.FilmPicker):
+            continue
         _diffuse = dataclasses.replace(_picker.film, lesions=(cadlib.Lesion("calcification"),))
         _picker._read = lambda name: _diffuse
         _widget.redraw()
