@@ -77,7 +77,7 @@ def lesion_figures(
         From `times` to a (draws, len(figures)) array. A draw with no lesion gives NaN.
     """
     # Sensitivity rises only at a lesion's score, so no other threshold needs to be tried.
-    thresholds = np.append(np.inf, np.unique(lesions["score"].dropna())[::-1])
+    thresholds = np.concatenate([[np.inf], np.unique(lesions["score"].dropna())[::-1]])
     count_found, count_false = _counter(lesions, thresholds), _counter(false, thresholds)
     fpis = np.unique([fpi for figure in figures for fpi in fpis_of(figure)])
     columns = [np.searchsorted(fpis, fpis_of(figure)) for figure in figures]
