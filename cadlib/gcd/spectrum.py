@@ -1,13 +1,14 @@
 """An image as a sum of slow waves: all of it that GCD's filters can see. Taught in notebook 04.
 
 Every filter here is a Gaussian in frequency, so it ignores nearly all of an image's spectrum.
-Keeping only the waves that it passes turns the Fourier transform into two small matrix products,
+Keeping only the waves that it passes turns the inverse transform into two small matrix products,
 and lets a filtered image be worked out at just the pixels that are wanted.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import dct
 
 from cadlib.parameters import check_choice
 
@@ -133,7 +134,12 @@ def transform(
     """
     check_choice("borders", borders, BORDERS)
     down, across = (_waves(n, f, limit, borders) for n, f in zip(image.shape, frame, strict=True))
-    return Spectrum(down.cosines.T @ (np.asarray(image, np.float32) @ across.cosines), down, across)
+    image = np.asarray(image, np.float32)
+    if borders == "wrap":
+        return Spectrum(down.cosines.T @ image @ across.cosines, down, across)
+    # For mirrored borders that product is a DCT, which has a fast algorithm.
+    along_rows = dct(image, norm="ortho")[:, : len(across.frequencies)]
+    return Spectrum(dct(along_rows, axis=0, norm="ortho")[: len(down.frequencies)], down, across)
 
 
 def _waves(length: int, frame: float, limit: float, borders: str) -> Waves:
