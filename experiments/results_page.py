@@ -1,6 +1,6 @@
 """Rewrite the tables of docs/results.md and the README, and draw docs/images/froc.png.
 
-python -m experiments.results_page
+Makes: README.md, docs/results.md, docs/images/froc.png
 
 It reads only data/results, so it needs no database. Each table stands between two comments that
 name it; the prose round them is left alone.
@@ -24,26 +24,32 @@ PAGES = (ROOT / "README.md", ROOT / "docs" / "results.md")
 Rows = Iterator[dict[str, str]]
 report = cache(stored_report)
 
-# Each cohort's detectors, as label: stored report. GCD comes first and the project's own next.
+# Each cohort's detectors, as label: stored report.
 COHORTS = {
-    "DDSM masses": {"gcd": "gcd-ddsm-mass", "mass": "mass-ddsm", "mass + CBIS": "mass-ddsm-cbis"},
-    "mini-MIAS masses": {"gcd": "gcd-mias-mass", "mass": "mass-mias"},
+    "DDSM masses": {
+        "gcd": "gcd-ddsm-mass",
+        "mass": "mass-ddsm-cbis",
+        "cnn": "cnn-ddsm",
+        "combined": "combined-ddsm",
+    },
+    "mini-MIAS masses": {
+        "gcd": "gcd-mias-mass",
+        "mass": "mass-mias",
+        "cnn": "cnn-mias",
+        "combined": "combined-mias",
+    },
     "mini-MIAS clusters": {
         "gcd": "gcd-mias-calcification",
-        "calc": "calc-mias",
         "bayes": "bayes-mias",
         "bayes, literal": "bayes-mias-literal",
+        "calc": "calc-mias",
+        "combined": "combined-mias-calcification",
     },
     "DDSM calcifications": {"gcd": "gcd-ddsm-calcification"},
 }
-# Published figures and the project's aims, as (FPI, sensitivity).
+# Published figures, as (FPI, sensitivity).
 ZHENG = {"DDSM masses": (1.21, 0.90), "DDSM calcifications": (1.19, 0.93)}
 ZHENG_CANDIDATES = {"DDSM masses": (7.78, 0.92), "DDSM calcifications": (4.21, 0.94)}
-AIMS = {
-    "DDSM masses": (1.21, 0.90),
-    "mini-MIAS masses": (1.21, 0.85),
-    "mini-MIAS clusters": (0.6, 0.92),
-}
 
 
 def share(value: float, low: float, high: float) -> str:
@@ -52,6 +58,14 @@ def share(value: float, low: float, high: float) -> str:
 
 def found(result: Report, fpi: float) -> str:
     return share(result.sensitivity(fpi), *result.interval(fpi))
+
+
+def gain(value: float, low: float, high: float) -> str:
+    return f"{100 * value:+.0f} ({100 * low:+.0f} to {100 * high:+.0f})".replace("-", "−")
+
+
+def held_out(result: Report) -> Report:
+    return cohort_parts(result)["held-out women"]
 
 
 def point(fpi: float, sensitivity: float) -> str:
@@ -66,22 +80,29 @@ def every_result() -> Iterator[tuple[str, str, Report]]:
 
 def headline() -> Rows:
     for cohort, label, result in every_result():
-        row = {"Films": f"{cohort} ({len(result.lesions)})", "Detector": label}
-        row |= {f"At {fpi} FPI": found(result, fpi) for fpi in (0.6, 1.21)}
-        against = ""
-        if label == "gcd" and cohort in ZHENG:
-            against = f"Zheng: {point(*ZHENG[cohort])}"
-        elif label.startswith(("mass", "calc")):
-            fpi, aim = AIMS[cohort]
-            verdict = "met" if result.sensitivity(fpi) >= aim else "missed"
-            against = f"aim: {point(fpi, aim)}, {verdict}"
-        yield row | {"Claim or aim": against}
+        if cohort == "DDSM calcifications" or "literal" in label:
+            continue
+        if cohort == "DDSM masses":
+            cohort, result = "DDSM masses, held-out women", held_out(result)
+        row = {"Lesions": f"{cohort} ({len(result.lesions)})", "Detector": f"`{label}`"}
+        yield row | {f"At {fpi} FPI": found(result, fpi) for fpi in (0.6, 1.21)}
+
+
+def digital() -> Rows:
+    for method, rows in pd.read_csv(RESULTS / "inbreast.csv").groupby("method", sort=False):
+        figures = rows.set_index("fpi")
+        row = {"Detector": str(method)}
+        for fpi, values in figures[["sensitivity", "low", "high"]].iterrows():
+            row[f"At {fpi} FPI"] = share(*values)
+        for fpi, values in figures[["gain", "gain low", "gain high"]].iterrows():
+            row[f"Gain at {fpi}"] = "" if values.isna().all() else gain(*values)
+        yield row
 
 
 def operating_points() -> Rows:
     for cohort, label, result in every_result():
         yield {
-            "Films": cohort,
+            "Lesions": cohort,
             "Detector": label,
             "All candidates": point(*result.curve.iloc[-1][["fpi", "sensitivity"]]),
             "Marks shown": point(*map(result.operating_point.get, ("fpi", "sensitivity"))),
@@ -90,19 +111,16 @@ def operating_points() -> Rows:
 
 
 def gains() -> Rows:
-    for cohort, ours, theirs in (
-        ("DDSM masses", "mass", "gcd"),
-        ("mini-MIAS masses", "mass", "gcd"),
-        ("mini-MIAS clusters", "calc", "gcd"),
-        ("mini-MIAS clusters", "calc", "bayes"),
-    ):
-        table = 100 * compare(*(report(COHORTS[cohort][x]) for x in (ours, theirs)))
-        cells = {
-            f"At {x.Index} FPI": f"{x.difference:+.0f} ({x.low:+.0f} to {x.high:+.0f})"
-            for x in table.itertuples()
-        }
-        row = {"Films": cohort, "Gain": f"{ours} over {theirs}"}
-        yield row | {name: cell.replace("-", "−") for name, cell in cells.items()}
+    masses = [("mass", "gcd"), ("cnn", "mass"), ("combined", "mass")]
+    clusters = [("calc", "gcd"), ("calc", "bayes")]
+    pairs = {"DDSM masses": masses, "mini-MIAS masses": masses, "mini-MIAS clusters": clusters}
+    for cohort, detectors in pairs.items():
+        for ours, theirs in detectors:
+            reports = [report(COHORTS[cohort][x]) for x in (ours, theirs)]
+            table = compare(*(map(held_out, reports) if cohort == "DDSM masses" else reports))
+            row = {"Lesions": cohort, "Gain": f"{ours} over {theirs}"}
+            cells = table[["difference", "low", "high"]].iterrows()
+            yield row | {f"At {fpi} FPI": gain(*values) for fpi, values in cells}
 
 
 def zheng() -> Rows:
@@ -114,14 +132,14 @@ def zheng() -> Rows:
         )
         most = report(name).curve["fpi"].max()
         yield {
-            "Films": cohort,
+            "Lesions": cohort,
             "Stage": "segmentation",
             "Claim": point(*ZHENG_CANDIDATES[cohort]),
             "Measured": f"{found(report(name), float('inf'))} at {most:.2f}",
             "If any overlap is a hit": point(loose.candidate_fpi, loose.candidates),
         }
         yield {
-            "Films": cohort,
+            "Lesions": cohort,
             "Stage": "classification",
             "Claim": point(fpi, claim),
             "Measured": f"{found(report(name), everything.fpi)} at {fpi}",
@@ -142,7 +160,7 @@ def zyout() -> Rows:
         films = "{films_found} of {calcification_films}, {film_sensitivity:.1%}"
         yield {
             "Reading": setting,
-            "Films found": films.format(**figures),
+            "Images found": films.format(**figures),
             "By chance": f"{figures['chance_sensitivity']:.0%}",
             "Block specificity": f"{figures['block_specificity']:.1%}",
             "Without air": f"{figures['block_specificity_without_air']:.1%}",
@@ -150,11 +168,13 @@ def zyout() -> Rows:
 
 
 def parts() -> Rows:
-    split = {label: cohort_parts(report(name)) for label, name in COHORTS["DDSM masses"].items()}
-    for films in split["gcd"]:
-        results = {label: part[films] for label, part in split.items()}
-        row = {"Part of the cohort": films, "Masses": str(len(results["gcd"].lesions))}
-        yield row | {label: found(result, 1.21) for label, result in results.items()}
+    whole = {label: report(name) for label, name in COHORTS["DDSM masses"].items()}
+    split = {label: {"all women": x} | cohort_parts(x) for label, x in whole.items()}
+    for images in split["gcd"]:
+        results = {label: part[images] for label, part in split.items()}
+        for fpi in (0.6, 1.21):
+            row = {"Part": f"{images} ({len(results['gcd'].lesions)})", "FPI": str(fpi)}
+            yield row | {label: found(result, fpi) for label, result in results.items()}
 
 
 def by(column: str) -> Rows:
@@ -162,11 +182,11 @@ def by(column: str) -> Rows:
         if len(groups := result.by(column, 1.21)):
             counts = {str(x.Index): f"{x.found} of {x.lesions}" for x in groups.itertuples()}
             order = sorted(counts, key=lambda name: (name == "dense", name))
-            yield {"Films": cohort, "Detector": label} | {name: counts[name] for name in order}
+            yield {"Lesions": cohort, "Detector": label} | {name: counts[name] for name in order}
 
 
 TABLES: dict[str, Callable[[], Rows]] = {
-    **{x.__name__: x for x in (headline, operating_points, gains, zheng, zyout, parts)},
+    **{x.__name__: x for x in (headline, digital, operating_points, gains, zheng, zyout, parts)},
     "subtlety": lambda: by("subtlety"),
     "density": lambda: by("density"),
 }
@@ -189,25 +209,29 @@ def with_tables(text: str) -> str:
 
 
 def draw() -> Figure:
-    figure = Figure(figsize=(12, 4.9), layout="constrained")
-    for ax, (cohort, aim) in zip(figure.subplots(1, 3, sharey=True), AIMS.items(), strict=True):
-        curves = {x: report(name) for x, name in COHORTS[cohort].items() if "literal" not in x}
-        claims = {"our aim": aim}
-        if cohort in ZHENG:
-            claims = {"Zheng's claim, and our aim": aim}
-        elif "clusters" in cohort:
-            claims["Zheng's claim, on DDSM"] = ZHENG["DDSM calcifications"]
-        viz.froc(curves, ax=ax, claims=claims, band=True, max_fpi=3)
+    methods = ("gcd", "mass", "cnn", "combined")
+    panels = {
+        "DDSM masses, held-out women": {
+            x: held_out(report(COHORTS["DDSM masses"][x])) for x in methods
+        },
+        "mini-MIAS masses": {x: report(COHORTS["mini-MIAS masses"][x]) for x in methods},
+        "INbreast cancers, development data": {x: report(f"{x}-inbreast") for x in methods}
+        | {"Faster R-CNN": pd.read_csv(RESULTS / "faster-rcnn-curve.csv")},
+    }
+    figure = Figure(figsize=(12, 4.4), layout="constrained")
+    for ax, (title, curves) in zip(figure.subplots(1, 3, sharey=True), panels.items(), strict=True):
+        claims = {"Zheng's claim": ZHENG["DDSM masses"]} if title.startswith("DDSM") else {}
+        viz.froc(curves, ax=ax, claims=claims, max_fpi=2)
         key = ax.get_legend()
         labels = [text.get_text() for text in key.get_texts()]
         below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "frameon": False}
-        ax.legend(key.legend_handles, labels, ncols=2, **below)
-        ax.set_title(f"{cohort} ({len(curves['gcd'].lesions)})")
+        ax.legend(key.legend_handles, labels, ncols=3, **below)
+        ax.set_title(f"{title} ({len(curves['gcd'].lesions)})")
         ax.label_outer()
     return figure
 
 
-if __name__ == "__main__":
+def run() -> None:
     for page in PAGES:
         page.write_text(with_tables(page.read_text(encoding="utf-8")), "utf-8", newline="\n")
     draw().savefig(ROOT / "docs" / "images" / "froc.png", dpi=100)
