@@ -8,6 +8,10 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CADLIB_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CADLIB_STATE_DIR", str(tmp_path_factory.mktemp("state")))
+        # A progress bar starts after a delay, so only a slow machine would print one in a lesson.
+        patch.setenv("TQDM_DISABLE", "1")
+        # Each core already has a test, so threads in the kernels would only wait for each other.
+        patch.setenv("OMP_NUM_THREADS", "1")
         yield
 
 

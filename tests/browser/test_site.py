@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("site")]
 ROOT, LESSON = Path(__file__).parents[2], "02_breast"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 BAR = """

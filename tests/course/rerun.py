@@ -36,7 +36,8 @@ def rerun(path):
             resources={"metadata": {"path": empty}},
         )
         try:
-            client.execute(env=os.environ | {"CADLIB_CACHE_DIR": empty, "PYTHONPATH": str(ROOT)})
+            settings = {"CADLIB_CACHE_DIR": empty, "PYTHONPATH": str(ROOT), "TQDM_DISABLE": "1"}
+            client.execute(env=os.environ | settings)
         except CellExecutionError as error:
             return str(error)
     for cell in notebook.cells:
