@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
+from cadlib.batch.training import Cases, as_dataset
 from cadlib.breast.preparation import prepare, refuse_coarse
 from cadlib.calc import benign, clusters, location, spots
 from cadlib.calc.features import describe_peaks
@@ -21,9 +22,6 @@ from cadlib.mammogram import InputError, Mammogram
 from cadlib.model_file import read_model
 from cadlib.parameters import check_count, check_range
 from cadlib.steps import Steps
-
-if TYPE_CHECKING:
-    from cadlib.batch.training import Cases
 
 COARSEST_PIXEL_MM = 0.4
 #: `fit` simulates about this many images in all, which takes a minute or two.
@@ -118,8 +116,6 @@ class CalcDetector(Detector):
         -------
         self : CalcDetector
         """
-        from cadlib.batch.training import as_dataset
-
         clear = [case for case in as_dataset(cases).cases if not _has_calcifications(case)]
         chosen = clear[:: max(1, math.ceil(len(clear) / MOST_ROUNDS))]
         return self.teach((case.load() for case in chosen), MOST_ROUNDS // max(len(chosen), 8))

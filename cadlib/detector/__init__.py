@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from cadlib.batch import labelled_candidates
+from cadlib.batch.training import Cases, sightings_in
 from cadlib.detection import MARK_COLUMNS, Candidates, Detection, Gate, Mark
 from cadlib.detector.record import TrainingRecord, recording_women
 from cadlib.frame import Frame
@@ -18,8 +20,6 @@ from cadlib.parameters import check_count
 from cadlib.steps import Steps
 
 # `cadlib.batch` is imported where it is used, so that marking one image does not wait for it.
-if TYPE_CHECKING:
-    from cadlib.batch.training import Cases
 
 
 class Detector(TrainingRecord):
@@ -282,8 +282,6 @@ class Detector(TrainingRecord):
         -------
         self : Detector
         """
-        from cadlib.batch import labelled_candidates
-
         if not self.learns_from_labels:
             return self
         return self.fit_table(labelled_candidates(self, cases, pathology, jobs))
@@ -300,8 +298,6 @@ class Detector(TrainingRecord):
         -------
         self : Detector
         """
-        from cadlib.batch.training import sightings_in
-
         self.model_ = self.learn(table.drop(columns="likeness", errors="ignore"))
         self._record(sightings_in(table))
         return self

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from cadlib.batch.leaks import Sighting, seen_women
+from cadlib.batch.likeness import likeness
+from cadlib.batch.training import sightings_of
 from cadlib.mammogram import Mammogram
 
 # `cadlib.batch` is imported where it is used, so that marking one image does not wait for it.
-if TYPE_CHECKING:
-    from cadlib.batch.leaks import Sighting
 
 
 class TrainingRecord(BaseEstimator):
@@ -64,8 +65,6 @@ class TrainingRecord(BaseEstimator):
         -------
         sightings : list of batch.leaks.Sighting
         """
-        from cadlib.batch.leaks import Sighting
-
         images = list(self.frozen_images)
         if self.learns_from_labels and not after_refit:
             images += [*getattr(self, "images_", ()), *zip(getattr(self, "women_", ()))]
@@ -83,9 +82,6 @@ class TrainingRecord(BaseEstimator):
         -------
         seen : bool
         """
-        from cadlib.batch.leaks import Sighting, seen_women
-        from cadlib.batch.likeness import likeness
-
         here = Sighting(image.patient, image.side, image.view, likeness(image))
         return bool(seen_women(self.training_record(), [here])[0])
 
@@ -123,8 +119,6 @@ def recording_women(fit: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(fit)
     def recording_fit(self: TrainingRecord, *args: Any, **kwargs: Any) -> TrainingRecord:
-        from cadlib.batch.training import sightings_of
-
         fit(self, *args, **kwargs)
         cases = next(iter([*args, *kwargs.values()]), None)
         if self.learns_from_labels and (images := sightings_of(cases)):
