@@ -53,14 +53,15 @@ def uv(*arguments: str | Path) -> None:
 def install(extra: str) -> None:
     """Install the package, once for each extra and each state of pyproject.toml."""
     recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    made = VENV / f"python-{(ROOT / '.python-version').read_text().strip()}"
     done = VENV / f"installed-{extra or 'base'}-{recipe[:12]}"
-    if made.exists() and done.exists():
+    if done.exists():
         return
     print(f"Installing into {VENV}; this takes a minute or two, once.", flush=True)
-    if not made.exists():
-        uv("venv", "--seed", "--clear", VENV)
-        made.touch()
+    if not VENV.exists():
+        uv("venv", "--seed", VENV)
+    wanted = (ROOT / ".python-version").read_text().strip()
+    if f"= {wanted}" not in (VENV / "pyvenv.cfg").read_text():
+        sys.exit(f"{VENV} does not have Python {wanted}. Delete or rename it, and try again.")
     uv("pip", "install", "--python", VENV, "-e", f".[{extra}]" if extra else ".")
     done.touch()
 
